@@ -1,0 +1,3 @@
+module github.com/trefoil-cl/trefoil
+
+go 1.26

@@ -1,0 +1,88 @@
+// Package device is the one interface between the runtime and what runs kernels.
+package device
+
+import (
+	"io"
+
+	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
+
+// Device runs kernels. It and all that it returns are safe for concurrent use.
+type Device interface {
+	Info() *Info
+	// Alloc returns size bytes, aligned to abi.MaxAlign, that the collector does not move or scan.
+	Alloc(size int) (Memory, error)
+	// Load readies a linked program. It generates no code: a kernel's first launch does.
+	Load(program *compile.Program) (Program, error)
+}
+
+// Info describes a device.
+type Info struct {
+	Name, Vendor string
+	VendorID     uint32
+	Target       string // what runs kernels: "avx2" or "interp"
+	ComputeUnits int
+	ClockMHz     int
+	VectorBytes  int
+	GlobalMemory int64
+	MaxAlloc     int64
+	LocalMemory  int
+	CacheSize    int64
+	CacheLine    int
+	MaxGroupSize int
+	SubGroupSize int
+	PrintfBuffer int
+}
+
+// Memory is an allocation on a device.
+type Memory interface {
+	Bytes() []byte
+	Free()
+}
+
+// Program is a program on a device. It owns the program-scope variables.
+type Program interface {
+	// Kernel takes one of the kernels of the program's module.
+	Kernel(kernel *ir.Func) (Kernel, error)
+	// Free releases code and variables. No launch may be running.
+	Free()
+}
+
+// Kernel is a kernel on a device.
+type Kernel interface {
+	Info() KernelInfo
+	// SuggestLocalSize returns the local size for a launch that names none. It divides global.
+	SuggestLocalSize(global [3]uint64) [3]uint64
+	// Run runs a launch to its end, with the calling thread as one of the workers.
+	Run(launch *Launch) error
+}
+
+// KernelInfo is what a kernel needs of its device.
+type KernelInfo struct {
+	LocalMemory       int // for its own variables, without arguments
+	PrivateMemory     int
+	PreferredMultiple int
+}
+
+// Launch is one run of a kernel, which the runtime has checked. A dimension beyond Dims has size 1
+// and offset 0. Where Local does not divide Global, the last groups are smaller.
+type Launch struct {
+	Dims                  int
+	Global, Local, Offset [3]uint64
+	Args                  []Arg
+	// Indirect says that the kernel may reach memory that is not among its arguments, as with SVM.
+	Indirect bool
+	Output   io.Writer // for printf
+}
+
+// Arg is a kernel argument.
+type Arg struct {
+	// Value is a scalar, vector, struct or sampler; or the abi.Image of an image.
+	Value []byte
+	// Memory is what a global or constant pointer points to, up to the end of its object; or the
+	// pixels of an image. It is nil for a null pointer.
+	Memory []byte
+	// LocalSize is the number of bytes behind a local pointer.
+	LocalSize int
+}

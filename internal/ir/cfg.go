@@ -1,0 +1,187 @@
+package ir
+
+import "slices"
+
+// NewBlock adds an empty block. Pointers into f.Blocks are stale afterwards.
+func (f *Func) NewBlock() BlockID {
+	f.Blocks = append(f.Blocks, Block{})
+	return BlockID(len(f.Blocks) - 1)
+}
+
+// Terminator returns b's last instruction, or None while b is unfinished.
+func (f *Func) Terminator(b BlockID) Value {
+	values := f.Blocks[b].Values
+	if n := len(values); n > 0 && f.Op(values[n-1]).Has(Terminator) {
+		return values[n-1]
+	}
+	return None
+}
+
+// Phis returns the phis at the start of b. While a pass has replacements pending, aliases and
+// deleted values may be among them.
+func (f *Func) Phis(b BlockID) []Value {
+	values, end := f.Blocks[b].Values, 0
+	for i, v := range values {
+		if op := f.Op(v); op == OpPhi {
+			end = i + 1
+		} else if op != OpAlias && op != OpInvalid {
+			break
+		}
+	}
+	return values[:end:end]
+}
+
+// NewPhi adds a phi to b.
+func (f *Func) NewPhi(b BlockID, t Type, args ...Value) Value {
+	v := f.NewValue(Instr{Op: OpPhi, Type: t, Block: b}, args...)
+	f.Blocks[b].Values = slices.Insert(f.Blocks[b].Values, len(f.Phis(b)), v)
+	return v
+}
+
+// PredIndex returns the place of pred among b's predecessors, and so among its phis' operands.
+func (f *Func) PredIndex(b, pred BlockID) int { return slices.Index(f.Blocks[b].Preds, pred) }
+
+// AddEdge adds an edge. The caller gives each phi of to its new operand.
+func (f *Func) AddEdge(from, to BlockID) {
+	f.Blocks[from].Succs = append(f.Blocks[from].Succs, to)
+	f.Blocks[to].Preds = append(f.Blocks[to].Preds, from)
+}
+
+// RemovePred drops predecessor i of b with its phi operands. The caller mends the other end.
+func (f *Func) RemovePred(b BlockID, i int) {
+	f.Blocks[b].Preds = slices.Delete(f.Blocks[b].Preds, i, i+1)
+	for _, phi := range f.Phis(b) {
+		if f.Op(phi) == OpPhi {
+			f.SetArgs(phi, slices.Delete(f.Args(phi), i, i+1)...)
+		}
+	}
+}
+
+// SplitEdge puts a new block on an edge and returns it.
+func (f *Func) SplitEdge(from, to BlockID) BlockID {
+	mid := f.NewBlock()
+	jump := f.NewValue(Instr{Op: OpJump, Block: mid, Pos: f.Instr(f.Terminator(from)).Pos})
+	f.Blocks[mid] = Block{Values: []Value{jump}, Preds: []BlockID{from}, Succs: []BlockID{to}}
+	f.Blocks[from].Succs[slices.Index(f.Blocks[from].Succs, to)] = mid
+	f.Blocks[to].Preds[f.PredIndex(to, from)] = mid
+	return mid
+}
+
+// SplitBlock moves b's instructions from index at onward, and its successors, to a new block. It
+// leaves b without a terminator.
+func (f *Func) SplitBlock(b BlockID, at int) BlockID {
+	rest := f.NewBlock()
+	head, tail := &f.Blocks[b], &f.Blocks[rest]
+	tail.Values, tail.Succs, tail.Cold = head.Values[at:], head.Succs, head.Cold
+	head.Values, head.Succs = head.Values[:at:at], nil
+	for _, v := range tail.Values {
+		f.instrs[v].Block = rest
+	}
+	for _, succ := range tail.Succs {
+		f.Blocks[succ].Preds[f.PredIndex(succ, b)] = rest
+	}
+	return rest
+}
+
+// MergePreds routes the edges from preds to b through one new block, with phis where they are
+// needed, and returns it.
+func (f *Func) MergePreds(b BlockID, preds []BlockID) BlockID {
+	preds = slices.Clone(preds)
+	mid := f.NewBlock()
+	var moved, kept []int
+	for i, pred := range f.Blocks[b].Preds {
+		if slices.Contains(preds, pred) {
+			moved = append(moved, i)
+		} else {
+			kept = append(kept, i)
+		}
+	}
+	for _, phi := range f.Phis(b) {
+		args := pick(f.Args(phi), moved)
+		merged := args[0]
+		if slices.ContainsFunc(args, func(arg Value) bool { return arg != merged }) {
+			merged = f.NewPhi(mid, f.Type(phi), args...)
+		}
+		f.SetArgs(phi, append(pick(f.Args(phi), kept), merged)...)
+	}
+	f.Blocks[mid].Preds = pick(f.Blocks[b].Preds, moved)
+	f.Blocks[b].Preds = pick(f.Blocks[b].Preds, kept)
+	for _, pred := range preds {
+		f.Blocks[pred].Succs[slices.Index(f.Blocks[pred].Succs, b)] = mid
+	}
+	NewBuilder(f, mid).Jump(b)
+	return mid
+}
+
+func pick[T any](from []T, places []int) []T {
+	picked := make([]T, len(places), len(places)+1)
+	for i, place := range places {
+		picked[i] = from[place]
+	}
+	return picked
+}
+
+// ReversePostorder lists the blocks that the entry reaches. A branch's true side comes first.
+func (f *Func) ReversePostorder() []BlockID {
+	type frame struct {
+		block BlockID
+		left  int32
+	}
+	order := make([]BlockID, 0, len(f.Blocks))
+	seen := make([]bool, len(f.Blocks))
+	stack := make([]frame, 1, 32)
+	stack[0], seen[0] = frame{0, int32(len(f.Blocks[0].Succs))}, true
+	for len(stack) > 0 {
+		top := &stack[len(stack)-1]
+		if top.left == 0 {
+			order = append(order, top.block)
+			stack = stack[:len(stack)-1]
+			continue
+		}
+		top.left--
+		if succ := f.Blocks[top.block].Succs[top.left]; !seen[succ] {
+			seen[succ] = true
+			stack = append(stack, frame{succ, int32(len(f.Blocks[succ].Succs))})
+		}
+	}
+	slices.Reverse(order)
+	return order
+}
+
+// Reorder renumbers the blocks as order lists them, and drops the others with their edges.
+func (f *Func) Reorder(order []BlockID) {
+	place := slices.Repeat([]BlockID{NoBlock}, len(f.Blocks))
+	for i, b := range order {
+		place[b] = BlockID(i)
+	}
+	blocks := make([]Block, len(order), len(order)+len(order)/4+4)
+	for i, b := range order {
+		for p := len(f.Blocks[b].Preds) - 1; p >= 0; p-- {
+			if pred := place[f.Blocks[b].Preds[p]]; pred == NoBlock {
+				f.RemovePred(b, p)
+			} else {
+				f.Blocks[b].Preds[p] = pred
+			}
+		}
+		block := f.Blocks[b]
+		for s, succ := range block.Succs {
+			block.Succs[s] = place[succ]
+		}
+		if b != BlockID(i) {
+			for _, v := range block.Values {
+				f.instrs[v].Block = BlockID(i)
+			}
+		}
+		blocks[i] = block
+	}
+	f.Blocks = blocks
+}
+
+// SortBlocks drops the unreachable blocks and numbers the rest in reverse postorder, so that a
+// walk over f.Blocks meets every definition before its uses, but for those in phis.
+func (f *Func) SortBlocks() {
+	order := f.ReversePostorder()
+	if len(order) < len(f.Blocks) || !slices.IsSorted(order) {
+		f.Reorder(order)
+	}
+}

@@ -1,0 +1,90 @@
+package ir
+
+import "slices"
+
+// DomTree is a function's dominator tree. It is stale once an edge changes.
+type DomTree struct {
+	Order  []BlockID // the reachable blocks, in reverse postorder
+	Parent []BlockID // NoBlock for the entry and for unreachable blocks
+
+	firstChild, nextSibling []BlockID
+	enter, size             []int32 // each subtree is a range of preorder numbers
+}
+
+// Dominators computes the tree by the iteration of Cooper, Harvey and Kennedy.
+func Dominators(f *Func) *DomTree {
+	n := len(f.Blocks)
+	links, numbers := slices.Repeat([]BlockID{NoBlock}, 3*n), make([]int32, 3*n)
+	d := &DomTree{
+		Order: f.ReversePostorder(), Parent: links[:n:n], firstChild: links[n : 2*n], nextSibling: links[2*n:],
+		enter: numbers[:n], size: numbers[n : 2*n],
+	}
+	rank := numbers[2*n:]
+	for i, b := range d.Order {
+		rank[b] = int32(i)
+	}
+	d.Parent[0] = 0
+	for changed := true; changed; {
+		changed = false
+		for _, b := range d.Order[1:] {
+			parent := NoBlock
+			for _, pred := range f.Blocks[b].Preds {
+				if d.Parent[pred] == NoBlock {
+					continue
+				}
+				for parent != NoBlock && pred != parent {
+					if rank[pred] > rank[parent] {
+						pred = d.Parent[pred]
+					} else {
+						parent = d.Parent[parent]
+					}
+				}
+				parent = pred
+			}
+			changed = changed || d.Parent[b] != parent
+			d.Parent[b] = parent
+		}
+	}
+	d.Parent[0] = NoBlock
+	d.number()
+	return d
+}
+
+func (d *DomTree) number() {
+	for _, b := range slices.Backward(d.Order) {
+		d.size[b]++
+		if parent := d.Parent[b]; parent != NoBlock {
+			d.size[parent] += d.size[b]
+			d.nextSibling[b], d.firstChild[parent] = d.firstChild[parent], b
+		}
+	}
+	d.enter[0] = 1
+	for _, b := range d.Order {
+		next := d.enter[b] + 1
+		for child := d.firstChild[b]; child != NoBlock; child = d.nextSibling[child] {
+			d.enter[child] = next
+			next += d.size[child]
+		}
+	}
+}
+
+// Dominates reports whether every path to b passes a. A block dominates itself, and NoBlock, where
+// leaves are, dominates all.
+func (d *DomTree) Dominates(a, b BlockID) bool {
+	return a == NoBlock || uint32(d.enter[b]-d.enter[a]) < uint32(d.size[a])
+}
+
+// FirstChild returns the first block, in reverse postorder, whose parent is b; or NoBlock.
+func (d *DomTree) FirstChild(b BlockID) BlockID { return d.firstChild[b] }
+
+// NextSibling returns the next block with b's parent, or NoBlock.
+func (d *DomTree) NextSibling(b BlockID) BlockID { return d.nextSibling[b] }
+
+// Preorder lists the reachable blocks so that each is followed by all that it dominates.
+func (d *DomTree) Preorder() []BlockID {
+	order := make([]BlockID, len(d.Order))
+	for _, b := range d.Order {
+		order[d.enter[b]-1] = b
+	}
+	return order
+}
