@@ -43,6 +43,7 @@ const (
 	PragmaEnd
 	PragmaNoUnroll
 	PragmaFPContract // Text is ON, OFF or DEFAULT
+	PragmaPack       // Text is the largest alignment of the struct members that follow, or 0 for none
 	PragmaEnable     // Text is a supported extension
 	PragmaDisable    // Text is a supported extension, or "all"
 
@@ -105,7 +106,7 @@ var kindNames = [NumKinds]string{
 	String: "string literal", Invalid: "invalid token",
 	PragmaUnroll: "#pragma unroll", PragmaEnd: "end of pragma", PragmaNoUnroll: "#pragma nounroll",
 	PragmaFPContract: "#pragma OPENCL FP_CONTRACT", PragmaEnable: "#pragma OPENCL EXTENSION",
-	PragmaDisable: "#pragma OPENCL EXTENSION",
+	PragmaDisable: "#pragma OPENCL EXTENSION", PragmaPack: "#pragma pack",
 
 	LParen: "(", RParen: ")", LBracket: "[", RBracket: "]", LBrace: "{", RBrace: "}",
 	Dot: ".", Arrow: "->", Ellipsis: "...", Comma: ",", Semicolon: ";", Colon: ":", Question: "?",

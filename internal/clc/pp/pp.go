@@ -1,0 +1,139 @@
+// Package pp is the C99 preprocessor, with OpenCL C's predefined macros and pragmas and the GNU
+// and clang extensions that kernels use.
+//
+// Tokens flow from a stack of files (lexer.go, include.go), through a stack of macro expansions
+// (expand.go), to the output. A directive runs when the lexer reaches it (directive.go).
+package pp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/trefoil-cl/trefoil/internal/clc/lang"
+	"github.com/trefoil-cl/trefoil/internal/clc/token"
+	"github.com/trefoil-cl/trefoil/internal/diag"
+)
+
+// The limits. Past one, preprocessing stops with an error that names it.
+const (
+	MaxIncludeDepth = 200
+	MaxIncludes     = 1 << 16
+	MaxNesting      = 1000    // of macros in macros or their arguments, and of operators in #if
+	MaxExpansion    = 1 << 21 // tokens in one expansion or argument
+	MaxWork         = 1 << 25 // tokens that all expansions together handle
+	MaxTokens       = 1 << 23 // in the output
+)
+
+// Source is a file, in any encoding and with any line ends that an editor saves.
+type Source struct {
+	Name, Text string
+}
+
+// Macro is a -D or -U option.
+type Macro struct {
+	Name     string // with its parameters, if any: "AREA(w,h)"
+	Body     string
+	Undefine bool
+}
+
+// Include is a request for a header.
+type Include struct {
+	Name   string // as written between the quotes or brackets
+	From   string // the Name of the Source that asks
+	Angled bool
+}
+
+// Options configure a run. Only Lang is required.
+type Options struct {
+	Lang   *lang.Config
+	Macros []Macro
+	// Include finds a header, or returns an error, which is fs.ErrNotExist if there is none.
+	Include func(Include) (Source, error)
+	// These answer __has_attribute and __has_builtin.
+	HasAttribute, HasBuiltin func(name string) bool
+}
+
+type preprocessor struct {
+	*Options
+	r   *diag.Reporter
+	out []token.Token
+
+	symbols symbolTable
+	includeState
+	expansionState
+	pragmaState
+}
+
+// stop is the panic that unwinds from an error which leaves nothing worth reading.
+type stop struct{}
+
+// Run preprocesses a source and reports to r. The last token is EOF, and after an error that stops
+// preprocessing it is the only one.
+func Run(source Source, options *Options, r *diag.Reporter) (tokens []token.Token) {
+	defer func() {
+		if v := recover(); v == (stop{}) {
+			tokens = []token.Token{{Kind: token.EOF}}
+		} else if v != nil {
+			panic(v)
+		}
+	}()
+	p := &preprocessor{Options: options, r: r}
+	for _, m := range options.Macros {
+		p.applyOption(m)
+	}
+	const bytesPerToken, maxGuess = 4, 1 << 14
+	p.out = make([]token.Token, 0, min(len(source.Text)/bytesPerToken+8, maxGuess))
+	p.enterFile(source.Name, newText(source.Text), 0)
+	for {
+		t := p.expanded()
+		switch {
+		case t.Kind == token.EOF && p.leaveFile():
+		case t.Kind == token.EOF:
+			if len(p.out) > 0 {
+				t.Loc = p.out[len(p.out)-1].Loc.End()
+			}
+			return append(p.out, t)
+		case t.Kind == token.Invalid:
+			p.reportInvalid(t)
+		case t.Kind == token.Ident && t.Text == "_Pragma":
+			p.pragmaOperator(t)
+		default:
+			if len(p.out) == cap(p.out) {
+				p.growOutput(t.Loc)
+			}
+			p.out = append(p.out, t)
+		}
+	}
+}
+
+func (p *preprocessor) growOutput(at diag.Loc) {
+	if len(p.out) >= MaxTokens {
+		p.fatalf(at, "the program exceeds the limit of %d tokens", MaxTokens)
+	}
+	p.out = slices.Grow(p.out, min(len(p.out), MaxTokens-len(p.out)))
+}
+
+// applyOption runs the directive that a -D or -U stands for, in a file of its own so that an open
+// comment or a final backslash cannot swallow the next.
+func (p *preprocessor) applyOption(m Macro) {
+	body, _, _ := strings.Cut(m.Body, "\n")
+	line := "#define " + m.Name + " " + body
+	if m.Undefine {
+		line = "#undef " + m.Name
+	}
+	p.enterFile("<command line>", text{shown: line, clean: line}, 0)
+	p.directive(p.lex.next())
+	p.leaveFile()
+}
+
+func (p *preprocessor) errorf(at diag.Loc, format string, args ...any) *diag.Diagnostic {
+	if p.r.Full() {
+		panic(stop{})
+	}
+	return p.r.Errorf(at, format, args...)
+}
+
+func (p *preprocessor) fatalf(at diag.Loc, format string, args ...any) {
+	p.r.Errorf(at, format, args...)
+	panic(stop{})
+}

@@ -1,0 +1,103 @@
+package pp
+
+// This file does translation phases 1 and 2 ahead of the lexer, which therefore never meets an
+// encoding, a carriage return, a trigraph or a line splice.
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// text is a source file ready for the lexer.
+type text struct {
+	shown string // what diagnostics quote: UTF-8 with plain line ends
+	clean string // the same, without splices and trigraphs
+	cuts  []cut
+}
+
+// cut says that from an offset in the clean text onward, the shown text is further on by shift.
+type cut struct{ from, shift int32 }
+
+func newText(saved string) text {
+	shown := strings.TrimRight(decode(saved), "\x00")
+	if strings.Contains(shown, "\r") {
+		for _, lineEnd := range [...]string{"\r\r\n", "\r\n", "\r"} { // the first is CRLF converted twice
+			shown = strings.ReplaceAll(shown, lineEnd, "\n")
+		}
+	}
+	t := text{shown: shown, clean: shown}
+	t.removeSplices()
+	return t
+}
+
+// decode turns UTF-16 into UTF-8 and drops a byte order mark. Other bytes stay as they are: they
+// matter only in string literals, whose bytes a program should get unchanged.
+func decode(s string) string {
+	order := unicode.LittleEndian
+	switch {
+	case strings.HasPrefix(s, "\xff\xfe"), strings.HasPrefix(s, "\xfe\xff"):
+	case len(s) >= 4 && s[0] != 0 && s[1] == 0 && s[2] != 0 && s[3] == 0:
+	case len(s) >= 4 && s[0] == 0 && s[1] != 0 && s[2] == 0 && s[3] != 0:
+		order = unicode.BigEndian
+	default:
+		return strings.TrimPrefix(s, "\ufeff")
+	}
+	// The decoder replaces what is invalid, and so cannot fail.
+	s, _ = unicode.UTF16(order, unicode.UseBOM).NewDecoder().String(s[:len(s)&^1])
+	return s
+}
+
+func (t *text) removeSplices() {
+	s := t.shown
+	special := `\`
+	if strings.Contains(s, "??") {
+		special = `\?`
+	}
+	var clean strings.Builder
+	copied := 0
+	for at := 0; ; {
+		n := strings.IndexAny(s[at:], special)
+		if n < 0 {
+			break
+		}
+		at += n
+		char, end := s[at:at+1], at+1
+		if strings.HasPrefix(s[at:], "??") && at+2 < len(s) {
+			if i := strings.IndexByte(`=()/'<>!-`, s[at+2]); i >= 0 {
+				char, end = `#[]\^{}|~`[i:i+1], at+3
+			}
+		}
+		if char == `\` {
+			rest := strings.TrimLeft(s[end:], " \t\f\v\u00a0")
+			if (rest == "" || rest[0] == '\n') && !endsInLeadByte(s[:at]) {
+				char, end = "", min(len(s)-len(rest)+1, len(s))
+			}
+		}
+		if len(char) != end-at {
+			if copied == 0 {
+				clean.Grow(len(s))
+			}
+			clean.WriteString(s[copied:at])
+			clean.WriteString(char)
+			copied = end
+			t.cuts = append(t.cuts, cut{int32(clean.Len()), int32(end - clean.Len())})
+		}
+		at = end
+	}
+	if copied > 0 {
+		clean.WriteString(s[copied:])
+		t.clean = clean.String()
+	}
+}
+
+// endsInLeadByte reports whether a backslash after s is really the second half of a character, as
+// it can be in Shift JIS, GBK and Big5. At the end of a comment it would swallow the next line.
+func endsInLeadByte(s string) bool {
+	if s == "" || s[len(s)-1] < utf8.RuneSelf {
+		return false
+	}
+	line := s[strings.LastIndexByte(s, '\n')+1:]
+	return strings.Contains(line, "//") && !utf8.ValidString(line)
+}
