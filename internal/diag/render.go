@@ -114,6 +114,9 @@ func (p *printer) message(d *Diagnostic, loc Loc, severity Severity, text string
 	}
 	pos := p.posAt(loc.offset())
 	p.printf("%s: %s: %s\n", pos, severity, text)
+	if f.fixed != 0 {
+		return
+	}
 
 	start := int(f.lineStarts[f.lineOf(loc.offset()-f.base)])
 	line, _, _ := strings.Cut(f.Text[start:], "\n")

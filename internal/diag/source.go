@@ -52,6 +52,7 @@ type File struct {
 	lineStarts []int32 // made on first use
 	lastLine   int     // positions are mostly asked for in order
 	renamings  []renaming
+	fixed      Pos // of all of it, if it stands for text that is not known
 }
 
 // renaming is the effect of a #line directive from a line onward.
@@ -94,6 +95,9 @@ func (f *File) lineOf(offset int) int {
 }
 
 func (f *File) pos(offset int) Pos {
+	if f.fixed != 0 {
+		return f.fixed
+	}
 	line := f.lineOf(offset)
 	name, number := f.id, line+1
 	if len(f.renamings) > 0 {
@@ -177,4 +181,34 @@ func (s *Sources) fileAt(offset int) *File {
 	}
 	s.lastFile = s.files[i-1]
 	return s.lastFile
+}
+
+// Files returns the files, for a later Restore.
+func (s *Sources) Files() []*File { return s.files }
+
+// Restore returns a location for a position in the files of an earlier compilation, so that later
+// stages can quote the source too. It does not change those files.
+func (s *Sources) Restore(pos Pos, files []*File) Loc {
+	if pos == 0 {
+		return 0
+	}
+	name := pos.File()
+	for _, old := range files {
+		if old.Name != name || old.renamings != nil {
+			continue
+		}
+		f := s.AddFile(name, old.Text, 0)
+		if f == nil {
+			return 0
+		}
+		if f.lineOf(0); pos.Line() > 0 && pos.Line() < len(f.lineStarts) {
+			return f.Loc(min(int(f.lineStarts[pos.Line()-1])+max(pos.Column()-1, 0), len(f.Text)), 0)
+		}
+	}
+	f := s.AddFile(name, "", 0)
+	if f == nil {
+		return 0
+	}
+	f.fixed = pos
+	return f.Loc(0, 0)
 }
