@@ -1,0 +1,18 @@
+//go:build unix
+
+package hostmem
+
+import "golang.org/x/sys/unix"
+
+// HasGuards says whether an access just outside a Guarded faults.
+const HasGuards = true
+
+func mapMemory(size int) ([]byte, error) {
+	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+}
+
+func unmapMemory(mapping []byte) {
+	_ = unix.Munmap(mapping) // a failure costs only address space
+}
+
+func forbidAccess(pages []byte) error { return unix.Mprotect(pages, unix.PROT_NONE) }
