@@ -1,0 +1,109 @@
+package runtime
+
+// This file moves bytes. One core cannot fill the memory bus, so large jobs are shared out.
+
+import (
+	goruntime "runtime"
+	"sync"
+)
+
+const (
+	// bytesPerWorker is the least work that repays waking a thread.
+	bytesPerWorker = 2 << 20
+	// maxWorkers saturate the memory of most machines.
+	maxWorkers = 8
+	// fillBlock is how much of a pattern is laid out for copying: enough for a fast copy, and well
+	// within the first-level cache.
+	fillBlock = 8 << 10
+)
+
+// share calls work on consecutive parts of count units of unitSize bytes, in parallel if that pays.
+func share(count, unitSize uint64, work func(from, to uint64)) error {
+	part := func(from, to uint64) error {
+		return guard(func() error { work(from, to); return nil })
+	}
+	workers := min(count*unitSize/bytesPerWorker, count, maxWorkers)
+	if workers > 1 {
+		workers = min(workers, uint64(goruntime.GOMAXPROCS(0)))
+	}
+	if workers <= 1 {
+		return part(0, count)
+	}
+	var group sync.WaitGroup
+	errs := make([]error, workers)
+	for i := uint64(1); i < workers; i++ {
+		group.Go(func() { errs[i] = part(count*i/workers, count*(i+1)/workers) })
+	}
+	errs[0] = part(0, count/workers)
+	group.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyBytes fills dst from the start of src.
+func copyBytes(dst, src []byte) error {
+	src = src[:len(dst)]
+	if Address(dst) == Address(src) {
+		return nil // a CL_MEM_USE_HOST_PTR buffer, read into or written from its own memory
+	}
+	if overlap(dst, src) {
+		return guard(func() error { copy(dst, src); return nil })
+	}
+	return share(uint64(len(dst)), 1, func(from, to uint64) { copy(dst[from:to], src[from:to]) })
+}
+
+// copyBox copies between boxes with equally many rows of one width.
+func copyBox(dst, src *box) error {
+	if dst.dense() && src.dense() {
+		return copyBytes(dst.data, src.data)
+	}
+	return share(dst.allRows(), dst.width, func(from, to uint64) {
+		for i := from; i < to; i++ {
+			copy(dst.row(i), src.row(i))
+		}
+	})
+}
+
+// fillBox repeats a pattern, whose size divides the box's width.
+func fillBox(dst *box, pattern []byte) error {
+	size := uint64(len(pattern))
+	if dst.dense() {
+		return share(uint64(len(dst.data))/size, size, func(from, to uint64) {
+			fill(dst.data[from*size:to*size], pattern)
+		})
+	}
+	return share(dst.allRows(), dst.width, func(from, to uint64) {
+		first := dst.row(from)
+		fill(first, pattern)
+		for i := from + 1; i < to; i++ {
+			copy(dst.row(i), first)
+		}
+	})
+}
+
+func fill(dst, pattern []byte) {
+	if allZero(pattern) {
+		clear(dst)
+		return
+	}
+	done := copy(dst, pattern)
+	for done < min(len(dst), fillBlock) {
+		done += copy(dst[done:], dst[:done])
+	}
+	for block := dst[:done]; done < len(dst); {
+		done += copy(dst[done:], block)
+	}
+}
+
+func allZero(data []byte) bool {
+	for _, b := range data {
+		if b != 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,186 @@
+package runtime
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/device"
+)
+
+// Context is the scope in which memory, programs, queues and events meet.
+type Context struct {
+	counted
+	destructors
+	devices []*Device
+	options ContextOptions
+
+	scheduler scheduler
+	callbacks callbackQueue
+	svm       svmTable
+}
+
+// ContextOptions holds what a context may be told at its creation.
+type ContextOptions struct {
+	Properties Properties
+	// Notify is told why a command failed. Without it the reason goes to standard error.
+	Notify func(message string)
+	// Output takes what kernels print. The default is standard output.
+	Output io.Writer
+}
+
+// NewContext returns a context of some of the platform's devices. A nil device is an invalid one.
+func (p *Platform) NewContext(devices []*Device, options ContextOptions) (*Context, error) {
+	if err := p.checkContextProperties(options.Properties); err != nil {
+		return nil, err
+	}
+	if len(devices) == 0 {
+		return nil, Errorf(cl.InvalidValue, "a context needs at least one device")
+	}
+	c := &Context{options: options}
+	for i, d := range devices {
+		if d == nil || d.platform != p {
+			return nil, Errorf(cl.InvalidDevice, "device %d is not one of the platform's", i)
+		}
+		if !slices.Contains(c.devices, d) {
+			c.devices = append(c.devices, d)
+		}
+	}
+	c.options.Properties = slices.Clone(options.Properties)
+	if options.Output == nil {
+		c.options.Output = os.Stdout
+	}
+	c.scheduler.finished.L = &c.scheduler.mu
+	c.init(c, c)
+	return c, nil
+}
+
+// NewContextOfType returns a context of the devices that match a cl_device_type.
+func (p *Platform) NewContextOfType(deviceType uint64, options ContextOptions) (*Context, error) {
+	if err := p.checkContextProperties(options.Properties); err != nil {
+		return nil, err
+	}
+	devices, err := p.Devices(deviceType)
+	if err != nil {
+		return nil, err
+	}
+	return p.NewContext(devices, options)
+}
+
+func (p *Platform) checkContextProperties(properties Properties) error {
+	platform := uint64(p.handle)
+	err := properties.each(cl.InvalidProperty, func(name, value uint64) bool {
+		if name == cl.ContextPlatform {
+			platform = value
+			return true
+		}
+		return name == cl.ContextInteropUserSync && value <= cl.True
+	})
+	if err == nil && platform != uint64(p.handle) {
+		return Errorf(cl.InvalidPlatform, "CL_CONTEXT_PLATFORM is %#x, which is not this platform", platform)
+	}
+	return err
+}
+
+func (c *Context) invalid() cl.Code { return cl.InvalidContext }
+
+func (c *Context) destroy() {
+	c.callDestructors()
+	c.svm.freeAll()
+}
+
+// Notify passes a message to the context's callback, and reports whether it has one.
+func (c *Context) Notify(message string) bool {
+	if c.options.Notify == nil {
+		return false
+	}
+	c.options.Notify(message)
+	return true
+}
+
+// reportFailure tells of a failure that no call is there to return.
+func (c *Context) reportFailure(err error) {
+	if !c.Notify(err.Error()) {
+		fmt.Fprintln(os.Stderr, "trefoil:", err)
+	}
+}
+
+// Info answers a cl_context_info query.
+func (c *Context) Info(param uint32) (any, error) {
+	switch param {
+	case cl.ContextReferenceCount:
+		return c.references(), nil
+	case cl.ContextNumDevices:
+		return uint32(len(c.devices)), nil
+	case cl.ContextDevices:
+		return c.devices, nil
+	case cl.ContextProperties:
+		return []uint64(c.options.Properties), nil
+	}
+	return nil, unknownQuery("a context", param)
+}
+
+// CheckDevices fails unless every device is one of the context's.
+func (c *Context) CheckDevices(devices ...*Device) error {
+	for _, d := range devices {
+		if !slices.Contains(c.devices, d) {
+			return Errorf(cl.InvalidDevice, "the device is not one of the context's")
+		}
+	}
+	return nil
+}
+
+func (c *Context) platform() *Platform { return c.devices[0].platform }
+
+func (c *Context) maxAlloc() uint64 {
+	var most int64
+	for _, d := range c.devices {
+		most = max(most, d.Describe().MaxAlloc)
+	}
+	return uint64(most)
+}
+
+// allocate returns memory that the host and all the context's devices reach.
+func (c *Context) allocate(size uint64) (device.Memory, error) {
+	memory, err := c.devices[0].driver.Alloc(int(size))
+	if err != nil {
+		return nil, Errorf(cl.MemObjectAllocationFailure, "cannot allocate %d bytes: %v", size, err)
+	}
+	return memory, nil
+}
+
+// callbackQueue calls event callbacks in order, on a goroutine of their own. The thread that ran a
+// command may be inside clFinish, holding a lock that the callback wants.
+type callbackQueue struct {
+	mu      sync.Mutex
+	pending []func()
+	calling bool
+}
+
+func (q *callbackQueue) add(f func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.pending = append(q.pending, f)
+	if !q.calling {
+		q.calling = true
+		go q.drain()
+	}
+}
+
+func (q *callbackQueue) drain() {
+	for {
+		q.mu.Lock()
+		batch := q.pending
+		q.pending, q.calling = nil, len(batch) > 0
+		q.mu.Unlock()
+		if len(batch) == 0 {
+			return
+		}
+		for _, f := range batch {
+			f()
+		}
+	}
+}

@@ -1,0 +1,36 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trefoil-cl/trefoil/internal/cl"
+)
+
+// Error is a failure as OpenCL numbers it, with the reason that the number leaves out.
+type Error struct {
+	Code   cl.Code
+	Reason string
+}
+
+func (e *Error) Error() string { return e.Code.String() + ": " + e.Reason }
+
+// Errorf returns an *Error.
+func Errorf(code cl.Code, format string, args ...any) error {
+	return &Error{code, fmt.Sprintf(format, args...)}
+}
+
+// CodeOf returns the code of err, which may be nil.
+func CodeOf(err error) cl.Code {
+	if err == nil {
+		return cl.Success
+	}
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return cl.OutOfResources
+}
+
+func unknownQuery(subject string, param uint32) error {
+	return Errorf(cl.InvalidValue, "%#x is not a query of %s", param, subject)
+}

@@ -1,0 +1,167 @@
+package runtime
+
+// This file checks a launch and enqueues it.
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+// Range is the index space of a launch. Each slice is nil or has Dims entries. Without Global the
+// launch is empty, and without Local the device chooses.
+type Range struct {
+	Dims                  int
+	Offset, Global, Local []uint64
+}
+
+// Launch enqueues a kernel with the arguments that it has now.
+func (q *Queue) Launch(k *Kernel, r Range, when When) (*Event, error) {
+	return q.launch(cl.CommandNDRangeKernel, k, r, when)
+}
+
+// Task enqueues one work-item of a kernel.
+func (q *Queue) Task(k *Kernel, when When) (*Event, error) {
+	return q.launch(cl.CommandTask, k, Range{Dims: 1, Global: []uint64{1}, Local: []uint64{1}}, when)
+}
+
+func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, error) {
+	launch := new(device.Launch)
+	b, err := q.plan(launch, k, r)
+	if err != nil {
+		return nil, err
+	}
+	if volume(launch.Global) == 0 {
+		return q.enqueue(command, when, nil, nil)
+	}
+	loaded := k.on(q.device)
+	need, most := add(uint64(loaded.Info().LocalMemory), b.localMemory), q.device.Describe().LocalMemory
+	if need > uint64(most) {
+		return nil, Errorf(cl.OutOfResources, "kernel %s needs %d bytes of local memory, and the device has %d",
+			k.function.Name, need, most)
+	}
+	e, err := q.enqueue(command, when, b.uses, func() error {
+		if err := loaded.Run(launch); err != nil {
+			return &Error{cl.OutOfResources, err.Error()}
+		}
+		return nil
+	})
+	if err != nil {
+		if i := slices.IndexFunc(b.states, func(s argState) bool { return s.owner != nil && s.owner.counts.Load() == 0 }); i >= 0 {
+			return nil, k.argError(CodeOf(err), uint32(i), "was released or freed after it was set")
+		}
+	}
+	return e, err
+}
+
+// SuggestLocalSize returns the local size that Launch would choose for r.
+func (q *Queue) SuggestLocalSize(k *Kernel, r Range) ([]uint64, error) {
+	var launch device.Launch
+	r.Local = nil
+	if _, err := q.plan(&launch, k, r); err != nil {
+		return nil, err
+	}
+	if volume(launch.Global) == 0 {
+		return nil, Errorf(cl.InvalidGlobalWorkSize, "the global size is null or empty")
+	}
+	return launch.Local[:r.Dims], nil
+}
+
+// plan checks a launch and fills it in. It leaves the local size out of an empty one.
+func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error) {
+	if err := q.checkContext("kernel", k); err != nil {
+		return nil, err
+	}
+	b := k.snapshot()
+	if b.firstUnset >= 0 {
+		return nil, k.argError(cl.InvalidKernelArgs, uint32(b.firstUnset), "has not been set")
+	}
+	if r.Dims < 1 || r.Dims > maxDimensions {
+		return nil, Errorf(cl.InvalidWorkDimension, "the launch has %d dimensions; it may have 1 to %d", r.Dims, maxDimensions)
+	}
+	*launch = device.Launch{
+		Dims: r.Dims, Global: padded(r.Global, 1), Offset: padded(r.Offset, 0), Local: padded(r.Local, 1),
+		Args: b.args, Indirect: q.context.svm.used.Load(), Output: q.context.options.Output,
+	}
+	if r.Global == nil {
+		launch.Global[0] = 0
+	}
+	for i, size := range launch.Global {
+		if launch.Offset[i] > math.MaxUint64-size {
+			return nil, Errorf(cl.InvalidGlobalOffset, "in dimension %d, offset %d plus size %d overflows", i, launch.Offset[i], size)
+		}
+	}
+	switch items := volume(launch.Global); {
+	case items == 0:
+		return b, nil
+	case items > math.MaxInt64:
+		return nil, Errorf(cl.InvalidGlobalWorkSize, "the global size %v has too many work-items to count", launch.Global)
+	}
+	if r.Local == nil {
+		if launch.Local = k.requiredSize(); launch.Local[0] == 0 {
+			launch.Local = k.on(q.device).SuggestLocalSize(launch.Global)
+		}
+	}
+	return b, k.checkLocalSize(launch, uint64(q.device.Describe().MaxGroupSize))
+}
+
+func (k *Kernel) checkLocalSize(launch *device.Launch, most uint64) error {
+	global, local, required := launch.Global, launch.Local, k.requiredSize()
+	items := volume(local)
+	switch {
+	case items == 0:
+		return Errorf(cl.InvalidWorkGroupSize, "the local size %v is empty", local)
+	case required[0] != 0 && local != required:
+		return Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %v", local, k.function.Name, required)
+	case !k.function.Kernel.NonUniform && global[0]%local[0]|global[1]%local[1]|global[2]%local[2] != 0:
+		return Errorf(cl.InvalidWorkGroupSize,
+			"the local size %v does not divide the global size %v, which takes -cl-std=CL2.0 or later and no -cl-uniform-work-group-size",
+			local, global)
+	case max(local[0], local[1], local[2]) > most:
+		return Errorf(cl.InvalidWorkItemSize, "the local size is %v; the most in one dimension is %d", local, most)
+	case items > most:
+		return Errorf(cl.InvalidWorkGroupSize, "the local size %v has %d work-items; the most is %d", local, items, most)
+	}
+	return nil
+}
+
+// NativeArg asks for the address of a buffer at an offset in a native kernel's arguments.
+type NativeArg struct {
+	Buffer *Mem
+	Offset uint64
+}
+
+// Native enqueues a call of a function of the host, which gets its own copy of args.
+func (q *Queue) Native(function func(args []byte), args []byte, buffers []NativeArg, when When) (*Event, error) {
+	if function == nil {
+		return nil, Errorf(cl.InvalidValue, "the function is null")
+	}
+	var copied []byte
+	if args != nil {
+		padded := make([]byte, len(args)+abi.MaxAlign)
+		copied = padded[-Address(padded)%abi.MaxAlign:][:len(args)]
+		copy(copied, args)
+	}
+	uses := make([]*counted, len(buffers))
+	for i, arg := range buffers {
+		if arg.Buffer == nil {
+			return nil, Errorf(cl.InvalidMemObject, "entry %d of the list is not a buffer", i)
+		}
+		if err := q.checkBuffers(arg.Buffer); err != nil {
+			return nil, err
+		}
+		if add(arg.Offset, handleSize) > uint64(len(args)) {
+			return nil, Errorf(cl.InvalidValue, "the place for buffer %d is outside the arguments", i)
+		}
+		binary.NativeEndian.PutUint64(copied[arg.Offset:], uint64(Address(arg.Buffer.data)))
+		uses[i] = &arg.Buffer.counted
+	}
+	return q.enqueue(cl.CommandNativeKernel, when, uses, func() error {
+		function(copied)
+		return nil
+	})
+}
