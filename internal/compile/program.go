@@ -17,6 +17,7 @@ type Program struct {
 	Optimise bool
 	// Units is what was linked. To link against a library is to link its units.
 	Units []*Unit
+	Debug Debug
 
 	dump *Dump
 }

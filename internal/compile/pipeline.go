@@ -1,0 +1,106 @@
+package compile
+
+// This file is the way from a linked program to the IR that a target takes: one table of passes.
+
+import (
+	"fmt"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/opt"
+	"github.com/trefoil-cl/trefoil/internal/printf"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+// pass is a row of the table. It works on the whole module, or on each function.
+type pass struct {
+	name     string
+	required bool // it runs under -cl-opt-disable too
+	module   func(*ir.Module, abi.Facts) error
+	function func(*ir.Func)
+}
+
+var passes = []pass{
+	{name: "printf", required: true, module: withoutFacts(printf.Lower)},
+	{name: "specialise", module: specialise},
+	{name: "promote", function: opt.Promote},
+	{name: "simplify", function: opt.Simplify},
+	{name: "inline", module: withoutFacts(opt.Inline)},
+	{name: "inline-required", required: true, module: withoutFacts(opt.InlineRequired)},
+	{name: "promote", function: opt.Promote},
+	{name: "combine", function: opt.Combine},
+	{name: "hoist", function: opt.Hoist},
+	{name: "expand-divisions", function: opt.ExpandDivisions},
+	{name: "compact", function: (*ir.Func).Compact},
+}
+
+func withoutFacts(run func(*ir.Module) error) func(*ir.Module, abi.Facts) error {
+	return func(m *ir.Module, _ abi.Facts) error { return run(m) }
+}
+
+func specialise(m *ir.Module, facts abi.Facts) error {
+	opt.Specialise(m, facts)
+	return nil
+}
+
+// Debug changes how the passes run, for tests and for finding the one at fault.
+type Debug struct {
+	// Verify checks the IR before the first pass and after each.
+	Verify bool
+	// Skip is asked before each pass that may be left out. Steps count from 0, and are the same for
+	// every kernel, so a search for the first step that breaks a result can halve their range.
+	Skip func(step int, pass string) bool
+}
+
+// Kernel compiles a copy of one of the program's kernels for launches of which the facts hold. The
+// module has all that the kernel reaches, callees before callers, and so the kernel last.
+func (p *Program) Kernel(kernel *ir.Func, facts abi.Facts) (*ir.Module, error) {
+	return p.run(passes, kernel, facts)
+}
+
+func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Module, err error) {
+	name, function := "extract", kernel.Name
+	fault := func(cause any) error {
+		return fmt.Errorf("internal compiler error in pass '%s' on function '%s': %v", name, function, cause)
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			m, err = nil, fault(cause)
+		}
+	}()
+	m = ir.Extract(kernel)
+	root, dump := m.Funcs[len(m.Funcs)-1], p.Dump(kernel.Name)
+	finish := func() error {
+		function = kernel.Name
+		dump.Write(name+".ir", func() string { return m.Text(ir.ShowPositions) })
+		if p.Debug.Verify {
+			if err := ir.Verify(m); err != nil {
+				return fault(err)
+			}
+		}
+		return nil
+	}
+	if err := finish(); err != nil {
+		return nil, err
+	}
+	for step, pass := range passes {
+		if !pass.required && (!p.Optimise || p.Debug.Skip != nil && p.Debug.Skip(step, pass.name)) {
+			continue
+		}
+		name = pass.name
+		if pass.module != nil {
+			if err := pass.module(m, facts); err != nil {
+				return nil, fmt.Errorf("kernel '%s': %w", kernel.Name, err)
+			}
+			m = ir.Reachable(root)
+		} else {
+			for _, f := range m.Funcs {
+				function = f.Name
+				pass.function(f)
+			}
+		}
+		if err := finish(); err != nil {
+			return nil, err
+		}
+	}
+	return ir.Reachable(root), nil
+}

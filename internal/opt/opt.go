@@ -1,0 +1,107 @@
+// Package opt holds the optimiser's passes. Each takes valid IR and leaves valid IR, in time that
+// is linear in its size, and gives the same output for the same input. The order in which they run
+// is the table in internal/compile.
+//
+// The passes serve a target that runs many work-items in the lanes of a vector. So they prefer
+// 32-bit arithmetic, keep index arithmetic visibly affine, put the constant part of an address
+// outermost, and do no strength reduction.
+//
+// A pass may renumber a function's blocks, but a Value that survives keeps its number.
+package opt
+
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
+
+// zeroed returns n zero elements, in s's storage if that is large enough.
+func zeroed[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}
+
+// pop removes and returns the last element of a stack.
+func pop[T any](stack *[]T) T {
+	last := len(*stack) - 1
+	top := (*stack)[last]
+	*stack = (*stack)[:last]
+	return top
+}
+
+// size counts the instructions of f.
+func size(f *ir.Func) int {
+	n := 0
+	for b := range f.Blocks {
+		n += len(f.Blocks[b].Values)
+	}
+	return n
+}
+
+// isVolatile reports whether v is an access that must stay as it is.
+func isVolatile(f *ir.Func, v ir.Value) bool { return f.Instr(v).Flags&ir.Volatile != 0 }
+
+// splitConstOffset strips the constant offsets from the outside of an address.
+func splitConstOffset(f *ir.Func, ptr ir.Value) (base ir.Value, offset int64) {
+	for f.Op(ptr) == ir.OpPtrAdd {
+		n, ok := f.ConstSigned(f.Arg(ptr, 1))
+		if !ok {
+			break
+		}
+		ptr, offset = f.Arg(ptr, 0), offset+n
+	}
+	return ptr, offset
+}
+
+// otherSucc returns the successor of a branching block that is not succ.
+func otherSucc(f *ir.Func, b, succ ir.BlockID) ir.BlockID {
+	succs := f.Blocks[b].Succs
+	if succs[0] == succ {
+		return succs[1]
+	}
+	return succs[0]
+}
+
+// dropEdge turns the branch that ends b into a jump, by removing its edge to succ.
+func dropEdge(f *ir.Func, b, succ ir.BlockID) {
+	f.RemovePred(succ, f.PredIndex(succ, b))
+	f.Blocks[b].Succs = append(f.Blocks[b].Succs[:0], otherSucc(f, b, succ))
+	last := f.Terminator(b)
+	f.Instr(last).Op = ir.OpJump
+	f.SetArgs(last)
+}
+
+// replaceSucc points b's edge to old at another block. The caller mends the predecessors of both.
+func replaceSucc(f *ir.Func, b, old, to ir.BlockID) {
+	succs := f.Blocks[b].Succs
+	succs[slices.Index(succs, old)] = to
+}
+
+// addPredLike makes pred a predecessor of b that brings its phis the same values as like does.
+func addPredLike(f *ir.Func, b, pred, like ir.BlockID) {
+	if phis := f.Phis(b); len(phis) > 0 {
+		i := f.PredIndex(b, like)
+		for _, phi := range phis {
+			if f.Op(phi) == ir.OpPhi {
+				f.AddArg(phi, f.Arg(phi, i))
+			}
+		}
+	}
+	f.Blocks[b].Preds = append(f.Blocks[b].Preds, pred)
+}
+
+// isLoopHeader reports whether an edge comes back to b. The blocks must be sorted.
+func isLoopHeader(f *ir.Func, b ir.BlockID) bool {
+	return slices.ContainsFunc(f.Blocks[b].Preds, func(pred ir.BlockID) bool { return pred >= b })
+}
+
+// hasCycle reports whether f has any loop. The blocks must be sorted.
+func hasCycle(f *ir.Func) bool {
+	for b := range f.Blocks {
+		if isLoopHeader(f, ir.BlockID(b)) {
+			return true
+		}
+	}
+	return false
+}
