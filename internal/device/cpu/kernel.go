@@ -1,0 +1,209 @@
+package cpu
+
+// This file holds programs and their kernels, and compiles a kernel's variants as launches need them.
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/printf"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+type program struct {
+	cpu       *cpu
+	source    *compile.Program
+	variables hostmem.Variables
+
+	mu      sync.Mutex
+	kernels map[*ir.Func]*kernel
+}
+
+func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.kernels[f] == nil {
+		if f == nil || f.Kernel == nil || !f.Defined() {
+			return nil, fmt.Errorf("not a kernel of this program")
+		}
+		p.kernels[f] = newKernel(p, f)
+	}
+	return p.kernels[f], nil
+}
+
+func (p *program) Free() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, k := range p.kernels {
+		for _, v := range *k.variants.Swap(new([]*variant)) {
+			if v.err == nil {
+				v.code.free()
+			}
+		}
+	}
+	p.variables.Free()
+}
+
+type kernel struct {
+	program    *program
+	source     *ir.Func
+	info       device.KernelInfo
+	argOffsets []int
+	argBytes   int
+	// keepsPointers says that a program-scope variable may hold an address from an earlier launch.
+	keepsPointers bool
+	hugeVariables bool
+
+	compiling sync.Mutex
+	variants  atomic.Pointer[[]*variant] // replaced, never changed
+}
+
+// variant is a kernel compiled for the launches of which its facts hold.
+type variant struct {
+	facts      abi.Facts
+	code       executable
+	err        error
+	localBytes int // for variables
+	prints     bool
+	// itemCost is the picoseconds that a work-item has lately taken, or 0 before the first launch.
+	itemCost atomic.Int64
+}
+
+// maxSizedVariants caps the variants for one local size each. The other facts have few combinations.
+const maxSizedVariants = 16
+
+func newKernel(p *program, f *ir.Func) *kernel {
+	k := &kernel{program: p, source: f}
+	k.variants.Store(new([]*variant))
+	k.argOffsets, k.argBytes = abi.ArgLayout(f)
+	k.info.PreferredMultiple = abi.SubGroupSize
+	reached := ir.Reachable(f)
+	for _, g := range reached.Globals {
+		if g.Space == ir.SpaceLocal {
+			k.info.LocalMemory = addSizes(abi.AlignUp(k.info.LocalMemory, g.Align), g.Size)
+		}
+		k.keepsPointers = k.keepsPointers || g.Space == ir.SpaceGlobal && !g.ReadOnly && g.Size >= 8
+		k.hugeVariables = k.hugeVariables || g.Size > abi.SmallObjectLimit
+	}
+	for _, f := range reached.Funcs {
+		for i := range f.Slots {
+			k.info.PrivateMemory = addSizes(k.info.PrivateMemory, f.Slots[i].Size)
+			k.hugeVariables = k.hugeVariables || f.Slots[i].Size > abi.SmallObjectLimit
+		}
+	}
+	return k
+}
+
+// addSizes saturates, at a size that no allocation can have.
+func addSizes(total int, size int64) int {
+	const limit = math.MaxInt / 4 * 3
+	return total + int(min(size, int64(limit-total)))
+}
+
+func (k *kernel) Info() device.KernelInfo { return k.info }
+
+// facts returns all that can be promised of a launch.
+func (k *kernel) facts(l *device.Launch) abi.Facts {
+	contained := !l.Indirect && !k.keepsPointers
+	facts := abi.Facts{
+		ZeroOffset: l.Offset == [3]uint64{}, SmallIDs: true,
+		SmallObjects: contained && !k.hugeVariables, NoAlias: contained,
+	}
+	uniform := true
+	for dim, size := range l.Global {
+		uniform = uniform && size%l.Local[dim] == 0
+		facts.LocalSize[dim] = uint32(l.Local[dim])
+		facts.SmallIDs = facts.SmallIDs && size < abi.SmallIDLimit && l.Offset[dim] < abi.SmallIDLimit-size
+	}
+	if !uniform {
+		facts.LocalSize = [3]uint32{}
+	}
+	for i := range l.Args {
+		memory := l.Args[i].Memory
+		if memory == nil {
+			continue
+		}
+		facts.SmallObjects = facts.SmallObjects && len(memory) <= abi.SmallObjectLimit
+		for j := 0; j < i && facts.NoAlias; j++ {
+			facts.NoAlias = l.Args[j].Memory == nil || !overlap(memory, l.Args[j].Memory)
+		}
+	}
+	return facts
+}
+
+// overlap takes an empty slice for a pointer to the end of an object, which reaches the byte before it.
+func overlap(a, b []byte) bool {
+	extent := func(memory []byte) (start, end uint64) {
+		end = hostmem.Address(memory) + uint64(len(memory))
+		return min(hostmem.Address(memory), end-1), end
+	}
+	aStart, aEnd := extent(a)
+	bStart, bEnd := extent(b)
+	return aStart < bEnd && bStart < aEnd
+}
+
+// variant returns the variant for facts. Finding one that exists takes no lock.
+func (k *kernel) variant(facts abi.Facts) *variant {
+	if v, _ := k.lookUp(facts); v != nil {
+		return v
+	}
+	k.compiling.Lock()
+	defer k.compiling.Unlock()
+	v, facts := k.lookUp(facts)
+	if v == nil {
+		v = &variant{facts: facts}
+		v.err = k.compile(v)
+		grown := append(slices.Clip(*k.variants.Load()), v)
+		k.variants.Store(&grown)
+	}
+	return v
+}
+
+// lookUp returns a variant that serves facts, or else the facts to compile one for.
+func (k *kernel) lookUp(facts abi.Facts) (*variant, abi.Facts) {
+	unsized := facts
+	unsized.LocalSize = [3]uint32{}
+	var fallback *variant
+	sized := 0
+	for _, v := range *k.variants.Load() {
+		switch {
+		case v.facts == facts:
+			return v, facts
+		case v.facts == unsized:
+			fallback = v
+		case v.facts.LocalSize[0] != 0:
+			sized++
+		}
+	}
+	if sized < maxSizedVariants {
+		return nil, facts
+	}
+	return fallback, unsized
+}
+
+func (k *kernel) compile(v *variant) (err error) {
+	p := k.program
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("internal compiler error in the %s target: %v", p.cpu.engine.name, failure)
+		}
+	}()
+	m, err := p.source.Kernel(k.source, v.facts)
+	if err != nil {
+		return err
+	}
+	_, v.localBytes = abi.LocalLayout(m)
+	v.prints = printf.Prints(m)
+	v.code, err = p.cpu.engine.build(&request{
+		module: m, kernel: m.Funcs[len(m.Funcs)-1], facts: v.facts, optimise: p.source.Optimise,
+		address: p.variables.Address, dump: p.source.Dump(k.source.Name),
+	})
+	return err
+}

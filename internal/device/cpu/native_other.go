@@ -1,0 +1,3 @@
+package cpu
+
+func nativeEngines() []*engine { return nil }

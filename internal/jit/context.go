@@ -1,0 +1,61 @@
+// Package jit runs generated x86-64 code inside a Go process: it maps the code, enters it without
+// holding up the collector, and turns its faults into errors.
+//
+// Generated code is position-independent, and is mapped at a multiple of 64. It is entered by CALL on
+// the stack that Group.Private describes, with RSP+8 a multiple of 128 and MXCSR at its default. R15
+// holds the address of the abi.Group, and must never change. The code may clobber every other
+// register, and ends with RET.
+package jit
+
+import (
+	"fmt"
+
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+// StackOverhead is how much of its stack the code cannot use: the return address and alignment.
+const StackOverhead = 256
+
+// Context is one thread's way into generated code. It must be on the heap.
+type Context struct {
+	Group abi.Group // first, so that R15 points to both
+
+	// Only assembly writes these.
+	sp, bp      uint64
+	mxcsr       uint64
+	signal      uint64
+	pc, address uint64
+}
+
+// Fault is a signal that generated code raised.
+type Fault struct {
+	Kind    FaultKind
+	Offset  int    // of the instruction, in the code
+	Address uint64 // of an invalid access; 0 if the processor does not tell
+}
+
+// FaultKind is what went wrong.
+type FaultKind uint8
+
+// The kinds.
+const (
+	InvalidAccess FaultKind = iota
+	StackOverflow
+	IllegalInstruction
+	ArithmeticTrap
+)
+
+func (f *Fault) Error() string { return fmt.Sprintf("%s at code offset %#x", f.Problem(), f.Offset) }
+
+// Problem describes the fault without its place.
+func (f *Fault) Problem() string {
+	switch f.Kind {
+	case StackOverflow:
+		return "stack overflow"
+	case IllegalInstruction:
+		return "illegal instruction"
+	case ArithmeticTrap:
+		return "arithmetic trap"
+	}
+	return fmt.Sprintf("invalid memory access at address %#x", f.Address)
+}
