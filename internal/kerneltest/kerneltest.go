@@ -1,0 +1,213 @@
+// Package kerneltest runs kernels for tests: on every target that the machine has, optimised and not,
+// with the IR verified after each pass and guards round every buffer.
+package kerneltest
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/device/cpu"
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+// Launch is a program and one run of a kernel of it.
+type Launch struct {
+	Source  string // OpenCL C
+	Options string
+	IR      string // the text form, in place of Source
+	Kernel  string // may be empty if there is only one
+
+	Global, Local, Offset []int // the last two are optional
+
+	// Args holds a slice for each buffer, nil for a null pointer, a Local or an Image; and for the
+	// rest a number, array or struct with the kernel's layout. A slice that is passed twice is one buffer.
+	Args []any
+	// Output, if not nil, is set to what the kernel prints.
+	Output *string
+}
+
+// Local is the number of bytes behind a local pointer.
+type Local int
+
+// Image is an image argument. Its Data is filled in.
+type Image struct {
+	abi.Image
+	Pixels []byte
+}
+
+// configuration is a way to run kernels.
+type configuration struct {
+	name     string
+	device   device.Device
+	optimise bool
+}
+
+// configurations starts with the reference: the interpreter, without optimisation.
+var configurations = sync.OnceValue(func() (all []configuration) {
+	for _, target := range slices.Backward(cpu.Targets()) {
+		d := cpu.New(cpu.Options{Target: target, Threads: 2})
+		all = append(all, configuration{target + "-unoptimised", d, false}, configuration{target, d, true})
+	}
+	return all
+})
+
+// Run runs the launch in every configuration, each time from the slices as they were, and leaves the
+// results in them. The test fails unless all give the same bits, though any two NaNs agree in a
+// buffer of floats. Output is that of the last.
+func Run(t testing.TB, l Launch) {
+	t.Helper()
+	r := prepare(t, l)
+	var reference [][]byte
+	for i, c := range configurations() {
+		if err := r.run(c); err != nil {
+			t.Fatalf("%s: %v", c.name, err)
+		}
+		for j, b := range r.buffers {
+			if i == 0 {
+				reference = append(reference, bytes.Clone(b.host))
+			} else if difference := b.difference(reference[j]); difference != "" {
+				t.Errorf("%s disagrees with %s: %s", c.name, configurations()[0].name, difference)
+			}
+		}
+	}
+}
+
+// Each runs the launch in a subtest for each configuration, from the slices as they were, and then
+// calls check. It is for results that may differ.
+func Each(t *testing.T, l Launch, check func(t *testing.T)) {
+	t.Helper()
+	EachOutcome(t, l, func(t *testing.T, err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		check(t)
+	})
+}
+
+// EachOutcome is Each for launches that may fail.
+func EachOutcome(t *testing.T, l Launch, check func(t *testing.T, err error)) {
+	t.Helper()
+	r := prepare(t, l)
+	for _, c := range configurations() {
+		t.Run(c.name, func(t *testing.T) { check(t, r.run(c)) })
+	}
+}
+
+// lastBuild saves building again for each kernel of one program.
+var lastBuild struct {
+	sync.Mutex
+	source, options string
+	program         *compile.Program
+}
+
+func build(l *Launch) (*compile.Program, error) {
+	if l.IR != "" {
+		m, err := ir.Parse(l.IR)
+		return &compile.Program{Module: m, Optimise: true}, err
+	}
+	lastBuild.Lock()
+	defer lastBuild.Unlock()
+	if lastBuild.program != nil && lastBuild.source == l.Source && lastBuild.options == l.Options {
+		return lastBuild.program, nil
+	}
+	options, err := compile.ParseOptions(l.Options)
+	if err != nil {
+		return nil, err
+	}
+	program, log, err := compile.Build(compile.Source{Text: l.Source}, options)
+	if err != nil {
+		return nil, fmt.Errorf("%w:\n%s", err, log)
+	}
+	lastBuild.source, lastBuild.options, lastBuild.program = l.Source, l.Options, program
+	return program, nil
+}
+
+// prepared is a launch that is ready to run any number of times.
+type prepared struct {
+	program *compile.Program
+	kernel  *ir.Func
+	launch  device.Launch
+	buffers []*buffer
+	output  *string
+}
+
+func prepare(t testing.TB, l Launch) *prepared {
+	t.Helper()
+	program, err := build(&l)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &prepared{program: program, kernel: program.Module.Func(l.Kernel), output: l.Output}
+	if kernels := program.Module.Kernels(); l.Kernel == "" && len(kernels) == 1 {
+		r.kernel = kernels[0]
+	}
+	if r.kernel == nil {
+		t.Fatalf("the name %q does not pick one kernel", l.Kernel)
+	}
+	if len(l.Args) != len(r.kernel.Params) || len(l.Global) < 1 || len(l.Global) > 3 {
+		t.Fatalf("kernel '%s' needs %d arguments, and a range of 1 to 3 dimensions", r.kernel.Name, len(r.kernel.Params))
+	}
+	r.launch = device.Launch{Dims: len(l.Global), Global: padded(l.Global, 1), Offset: padded(l.Offset, 0)}
+	if l.Local != nil {
+		r.launch.Local = padded(l.Local, 1)
+	}
+	t.Cleanup(func() {
+		for _, b := range r.buffers {
+			b.region.Free()
+		}
+	})
+	for i, value := range l.Args {
+		arg, err := r.bind(&r.kernel.Params[i], value)
+		if err != nil {
+			t.Fatalf("argument %d (%s): %v", i, r.kernel.Params[i].Name, err)
+		}
+		r.launch.Args = append(r.launch.Args, arg)
+	}
+	return r
+}
+
+func padded(sizes []int, filler uint64) [3]uint64 {
+	all := [3]uint64{filler, filler, filler}
+	for dim, size := range sizes {
+		all[dim] = uint64(size)
+	}
+	return all
+}
+
+func (r *prepared) run(c configuration) error {
+	program := *r.program
+	program.Optimise, program.Debug.Verify = program.Optimise && c.optimise, true
+	loaded, err := c.device.Load(&program)
+	if err != nil {
+		return err
+	}
+	defer loaded.Free()
+	kernel, err := loaded.Kernel(r.kernel)
+	if err != nil {
+		return err
+	}
+	var output bytes.Buffer
+	launch := r.launch
+	if launch.Output = &output; launch.Local[0] == 0 {
+		launch.Local = kernel.SuggestLocalSize(launch.Global)
+	}
+	for _, b := range r.buffers {
+		b.reset()
+	}
+	err = kernel.Run(&launch)
+	if r.output != nil {
+		*r.output = output.String()
+	}
+	for _, b := range r.buffers {
+		if damage := b.collect(); err == nil {
+			err = damage
+		}
+	}
+	return err
+}
