@@ -85,6 +85,7 @@ var Extensions = []Extension{
 	{"cl_khr_3d_image_writes", 1, true},
 	{"cl_khr_byte_addressable_store", 1, true},
 	{"cl_khr_create_command_queue", 1, false},
+	{"cl_khr_depth_images", 1, true},
 	{"cl_khr_device_uuid", 1, false},
 	{"cl_khr_extended_bit_ops", 1, true},
 	{"cl_khr_fp16", 1, true},
