@@ -37,7 +37,7 @@ func (a *aliases) origin(ptr ir.Value) ir.Value {
 	switch op := a.f.Op(ptr); {
 	case op == ir.OpSlot || op == ir.OpGlobal || op == ir.OpParam:
 		return ptr
-	case op.Has(ir.Leaf):
+	case op.Has(ir.Leaf) || int(ptr) >= len(a.origins):
 		return anyObject
 	}
 	return a.origins[ptr]
@@ -215,23 +215,21 @@ func (a *aliases) mayCoincide(x, other ir.Value) bool {
 	return false
 }
 
-// cannotFault reports whether l may be read wherever its address is known.
-func (a *aliases) cannotFault(l location) bool {
-	if l.base == ir.None || l.offset < 0 {
-		return false
-	}
-	var size int64
-	switch in := a.f.Instr(l.base); in.Op {
+// cannotFault reports whether size bytes at ptr may be read wherever ptr is known.
+func cannotFault(f *ir.Func, ptr ir.Value, size int64) bool {
+	base, offset := splitConstOffset(f, ptr)
+	var limit int64
+	switch in := f.Instr(base); in.Op {
 	case ir.OpSlot:
-		size = a.f.Slots[in.Aux].Size
+		limit = f.Slots[in.Aux].Size
 	case ir.OpGlobal:
-		size = a.f.Global(l.base).Size
+		limit = f.Global(base).Size
 	case ir.OpParam:
-		if param := &a.f.Params[in.Aux]; abi.InBlock(param) {
-			size = param.Decl.Size
+		if param := &f.Params[in.Aux]; abi.InBlock(param) {
+			limit = param.Decl.Size
 		}
 	}
-	return l.offset+l.size <= size
+	return offset >= 0 && offset <= limit-size
 }
 
 // writeSet stands for what some instructions may write. Its size is bounded: it grows coarser instead.

@@ -95,7 +95,8 @@ func (h *hoister) movable(v ir.Value, b ir.BlockID) bool {
 		return true
 	}
 	l := h.aliases.locate(v, 0)
-	return (h.dom.Dominates(b, h.lastSure) || h.aliases.cannotFault(l)) && !h.writes.touches(h.aliases, l)
+	safe := h.dom.Dominates(b, h.lastSure) || l.base != ir.None && cannotFault(f, f.Arg(v, 0), l.size)
+	return safe && !h.writes.touches(h.aliases, l)
 }
 
 func (h *hoister) move(v ir.Value) {

@@ -66,10 +66,15 @@ func otherSucc(f *ir.Func, b, succ ir.BlockID) ir.BlockID {
 // dropEdge turns the branch that ends b into a jump, by removing its edge to succ.
 func dropEdge(f *ir.Func, b, succ ir.BlockID) {
 	f.RemovePred(succ, f.PredIndex(succ, b))
-	f.Blocks[b].Succs = append(f.Blocks[b].Succs[:0], otherSucc(f, b, succ))
+	endInJump(f, b, otherSucc(f, b, succ))
+}
+
+// endInJump makes b's terminator a jump. The caller mends the predecessors of the other blocks.
+func endInJump(f *ir.Func, b, to ir.BlockID) {
 	last := f.Terminator(b)
 	f.Instr(last).Op = ir.OpJump
 	f.SetArgs(last)
+	f.Blocks[b].Succs = append(f.Blocks[b].Succs[:0], to)
 }
 
 // replaceSucc points b's edge to old at another block. The caller mends the predecessors of both.

@@ -22,33 +22,38 @@ const (
 // Promote splits private slots by constant offsets and keeps the pieces in SSA values. A slot that
 // is only a copy of constant memory reads the original. Slots that fall out of use stay in
 // Func.Slots until Func.Compact.
-func Promote(f *ir.Func) {
+func Promote(f *ir.Func) { promote(f) }
+
+func promote(f *ir.Func) (changed bool) {
 	if len(f.Slots) == 0 {
-		return
+		return false
 	}
 	f.SortBlocks()
 	for range maxPromoteRounds {
 		survey := surveySlots(f)
 		if survey.readOriginals() {
+			changed = true
 			continue
 		}
 		before := len(survey.accesses)
 		survey.dropUnreadWrites()
 		p := promoter{slotSurvey: survey, vars: variables{f: f}}
 		if !p.chooseSlots() && len(survey.accesses) == before {
-			return
+			break
 		}
+		changed = true
 		p.findShapes()
 		p.cutPieces()
 		p.rewriteAccesses()
 		p.vars.toSSA()
 		DeadCode(f)
 		if !survey.stored {
-			return
+			break
 		}
 		removeTrivialPhis(f)
 		f.ResolveAliases()
 	}
+	return changed
 }
 
 // promoter lays the promoted slots end to end, and names their bytes by position.

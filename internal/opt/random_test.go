@@ -179,7 +179,9 @@ func TestOutputIsDeterministic(t *testing.T) {
 
 var functionPasses = map[string]func(*ir.Func){
 	"promote": opt.Promote, "simplify": opt.Simplify, "combine": opt.Combine, "expand-divisions": opt.ExpandDivisions,
-	"dead-code": opt.DeadCode, "hoist": opt.Hoist, "compact": (*ir.Func).Compact,
+	"dead-code": opt.DeadCode, "hoist": opt.Hoist, "compact": (*ir.Func).Compact, "unroll": opt.Unroll, "rotate": opt.Rotate,
+	"if-convert": opt.IfConvert, "thread-jumps": opt.ThreadJumps, "forward": opt.Forward, "infer-spaces": opt.InferSpaces,
+	"keep-accumulators": opt.KeepAccumulators,
 }
 
 var passNames = append(slices.Sorted(maps.Keys(functionPasses)), "promote", "promote", "inline")

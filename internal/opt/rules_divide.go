@@ -75,7 +75,11 @@ func reciprocal(power int, d uint64) uint64 {
 	if power < 64 {
 		return 1<<power/d + 1
 	}
-	quotient, _ := bits.Div64(1<<(power-64)%d, 0, d)
+	high := 1 << (power - 64) % d
+	if power == 128 {
+		high = -d % d
+	}
+	quotient, _ := bits.Div64(high, 0, d)
 	return quotient + 1
 }
 
