@@ -27,6 +27,9 @@ type spec struct {
 
 func (s *spec) has(flag byte) bool { return strings.IndexByte(s.flags, flag) >= 0 }
 
+// converts reports whether the verb takes an argument.
+func (s *spec) converts() bool { return strings.IndexByte("diouxXfFeEgGaAcsp", s.verb) >= 0 }
+
 type formatter struct {
 	rest string
 	args []argument
@@ -43,7 +46,7 @@ func appendFormat(out []byte, format string, args []argument) []byte {
 		switch s := f.spec(); {
 		case s.verb == '%':
 			out = append(out, '%')
-		case strings.IndexByte("diouxXfFeEgGaAcsp", s.verb) < 0:
+		case !s.converts():
 			out = append(append(out, '%'), rest[:len(rest)-len(f.rest)]...)
 		case len(f.args) == 0:
 			out = fmt.Appendf(out, "%%!%c(missing)", s.verb)
@@ -112,6 +115,9 @@ func (s *spec) appendArgument(out []byte, arg argument) []byte {
 			out = s.appendFloat(out, ir.FloatValue(t, bits))
 		case s.verb == 'c':
 			out = s.appendPadded(out, "", string([]byte{byte(bits)}), false)
+		case s.verb == 's' && t.Kind == ir.KindI8:
+			text, _, _ := strings.Cut(string(arg.data[:min(uint(s.precision), uint(t.Size()))]), "\x00")
+			out = s.appendPadded(out, "", text, false)
 		case s.verb == 's':
 			out = s.appendPadded(out, "", stringAt(bits, int(min(uint(s.precision), math.MaxInt))), false)
 		case s.verb == 'p':

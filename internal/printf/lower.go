@@ -31,6 +31,7 @@ func describe(t ir.Type) uint64 { return uint64(t.Kind) | uint64(t.Lanes())<<8 }
 
 // Lower replaces every OpPrintf in m.
 func Lower(m *ir.Module) error {
+	var l lowerer
 	for _, f := range m.Funcs {
 		isPrintf := func(v ir.Value) bool { return f.Op(v) == ir.OpPrintf }
 		changed := false
@@ -44,7 +45,7 @@ func Lower(m *ir.Module) error {
 			for _, v := range values {
 				if !isPrintf(v) {
 					f.Blocks[id].Values = append(f.Blocks[id].Values, v)
-				} else if err := lowerCall(b, v); err != nil {
+				} else if err := l.call(b, v); err != nil {
 					return err
 				}
 			}
@@ -53,18 +54,30 @@ func Lower(m *ir.Module) error {
 			f.ResolveAliases()
 		}
 	}
+	if l.copier != nil {
+		m.Funcs = slices.Insert(m.Funcs, 0, l.copier)
+	}
 	return nil
 }
 
-func lowerCall(b *ir.Builder, call ir.Value) error {
+type lowerer struct {
+	copier *ir.Func // once a call needs it
+}
+
+func (l *lowerer) call(b *ir.Builder, call ir.Value) error {
 	f := b.F
 	b.Pos = f.Instr(call).Pos
 	args, size := slices.Clone(f.Args(call)), wordSize
+	copied, stored := copiedLengths(f, call), make([]ir.Type, len(args))
 	for i, arg := range args {
-		if t := f.Type(arg); t.IsBool() {
-			args[i] = b.Convert(ir.OpZExt, t.WithElem(ir.I32), arg)
+		switch stored[i] = f.Type(arg); {
+		case copied[i] > 0:
+			stored[i] = ir.I8.Vec(copied[i])
+		case stored[i].IsBool():
+			stored[i] = stored[i].WithElem(ir.I32)
+			args[i] = b.Convert(ir.OpZExt, stored[i], arg)
 		}
-		size += wordSize + abi.AlignUp(f.Type(args[i]).Size(), wordSize)
+		size += wordSize + abi.AlignUp(stored[i].Size(), wordSize)
 	}
 	if size > maxRecord {
 		return fmt.Errorf("%s: the arguments of printf take %d bytes, and the limit is %d", b.Pos, size, maxRecord)
@@ -75,10 +88,17 @@ func lowerCall(b *ir.Builder, call ir.Value) error {
 	fits := b.OpImm(ir.OpULt, start, abi.PrintfCapacity)
 	record := b.Op(ir.OpPtrAdd, b.Offset(buffer, int64(headerSize)), b.Select(fits, start, f.ConstInt(ir.I64, discarded)))
 	offset := int64(wordSize)
-	for _, arg := range args {
-		b.Store(b.Offset(record, offset), f.Const(ir.I64, describe(f.Type(arg))), wordSize)
-		b.Store(b.Offset(record, offset+wordSize), arg, wordSize)
-		offset += int64(wordSize + abi.AlignUp(f.Type(arg).Size(), wordSize))
+	for i, arg := range args {
+		b.Store(b.Offset(record, offset), f.Const(ir.I64, describe(stored[i])), wordSize)
+		if value := b.Offset(record, offset+wordSize); copied[i] == 0 {
+			b.Store(value, arg, wordSize)
+		} else {
+			if l.copier == nil {
+				l.copier = newCopier()
+			}
+			b.Call(l.copier, value, b.Convert(ir.OpSpaceCast, ir.Ptr(ir.SpaceGeneric), arg), f.ConstInt(ir.I64, int64(copied[i])))
+		}
+		offset += int64(wordSize + abi.AlignUp(stored[i].Size(), wordSize))
 	}
 	b.Store(record, f.ConstInt(ir.I64, int64(size)), wordSize)
 	f.Replace(call, b.Select(fits, f.ConstInt(ir.I32, 0), f.ConstInt(ir.I32, -1)))
