@@ -57,6 +57,8 @@ type Debug struct {
 	// Skip is asked before each pass that may be left out. Steps count from 0, and are the same for
 	// every kernel, so a search for the first step that breaks a result can halve their range.
 	Skip func(step int, pass string) bool
+	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
+	Width int
 }
 
 // Kernel compiles a copy of one of the program's kernels for launches of which the facts hold. The

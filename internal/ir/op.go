@@ -119,8 +119,7 @@ const (
 
 	// Only widening makes these. A mask has a bool for each lane; lanes that are off touch no
 	// memory, and load as any value.
-	OpConcat      // vectors of one type, end to end
-	OpSlice       // (vector); Aux: the first lane, a multiple of the result's lanes
+	OpContext     // an i64 or pointer from the call's abi.Group; Aux: its offset there
 	OpPermute     // (vector, i32 vector) picks lanes by index, modulo their number
 	OpMaskBits    // (mask) an i32 with bit n set where lane n is on
 	OpMaskedLoad  // (pointer, mask)
@@ -280,8 +279,7 @@ var ops = [NumOps]OpInfo{
 	OpPrintf:          {"printf", Variadic, ClassOther, readsWrites},
 	OpCall:            {"call", Variadic, ClassOther, readsWrites | Convergent},
 
-	OpConcat:      {"concat", Variadic, ClassOther, 0},
-	OpSlice:       {"slice", 1, ClassOther, 0},
+	OpContext:     {"context", 0, ClassOther, 0},
 	OpPermute:     {"permute", 2, ClassOther, 0},
 	OpMaskBits:    {"maskbits", 1, ClassOther, 0},
 	OpMaskedLoad:  {"maskedload", 2, ClassOther, Reads},

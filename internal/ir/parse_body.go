@@ -225,7 +225,9 @@ func (b *bodyParser) aux(l *line, in *Instr) bool {
 	switch in.Op {
 	case OpLoad, OpStore, OpCopy, OpFill, OpMaskedLoad, OpMaskedStore:
 		keyword = "align"
-	case OpExtract, OpInsert, OpSlice:
+	case OpContext:
+		keyword = "offset"
+	case OpExtract, OpInsert:
 		keyword = "lane"
 	case OpGather, OpScatter:
 		keyword = "scale"

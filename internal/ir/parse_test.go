@@ -90,8 +90,8 @@ b0:
 	%29 = extract f32 %v lane 3
 	%30 = insert f32x4 %v, 0.0 lane 1
 	%31 = shuffle f32x3 %v, undef lanes 3 0 7
-	%32 = concat f32x8 %v, %30
-	%33 = slice f32x2 %32 lane 6
+	%32 = context i64 offset 8
+	%33 = context ptr.local offset 16
 	%34 = permute f32x4 %v, i32x4 1
 	%35 = maskbits i32 %15
 	return %14

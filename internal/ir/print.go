@@ -294,7 +294,9 @@ func (p *printer) aux(v Value) {
 		if in.Aux != 0 {
 			p.printf(" align %d", in.Aux)
 		}
-	case OpExtract, OpInsert, OpSlice:
+	case OpContext:
+		p.printf(" offset %d", in.Aux)
+	case OpExtract, OpInsert:
 		p.printf(" lane %d", in.Aux)
 	case OpGather, OpScatter:
 		p.printf(" scale %d", in.Aux)
@@ -347,7 +349,7 @@ func impliedType(f *Func, v Value, before []Value) Type {
 		return in.Type
 	case OpVector, OpSplat:
 		return in.Type.Elem()
-	case OpShuffle, OpConcat:
+	case OpShuffle:
 		return first
 	case OpBranch:
 		return Bool

@@ -28,8 +28,6 @@ func TestVerifyRefusesText(t *testing.T) {
 		"%x = vector i32x3 %i, %i":                           "a scalar for each lane",
 		"%x = extract f32 %v lane 4":                         "one of its lanes",
 		"%x = shuffle f32x2 %v, %v lanes 0 8":                "indices within",
-		"%x = slice f32x2 %v lane 1":                         "from a multiple",
-		"%x = concat f32x4 %v, %v":                           "fill the result",
 		"%x = maskbits i32 %v":                               "32 bools",
 		"%x = ptradd ptr.global %p, %i":                      "and an i64",
 		"%x = inspace bool %p local":                         "a generic pointer",

@@ -59,7 +59,7 @@ func typeProblem(f *Func, v Value) string {
 		return needs(converts(x.Op, t, x.a), "types that it converts between")
 	}
 	switch x.Op {
-	case OpVector, OpSplat, OpExtract, OpInsert, OpShuffle, OpConcat, OpSlice, OpPermute, OpMaskBits:
+	case OpVector, OpSplat, OpExtract, OpInsert, OpShuffle, OpPermute, OpMaskBits:
 		return x.laneProblem()
 	case OpLoad, OpStore, OpCopy, OpFill, OpMaskedLoad, OpMaskedStore, OpGather, OpScatter:
 		return x.memoryProblem()
@@ -119,12 +119,6 @@ func (x *typed) laneProblem() string {
 			}
 		}
 		return needs(t.IsVector() && a.IsVector() && a == x.b && t.Elem() == a.Elem(), "two vectors of one type")
-	case OpConcat:
-		return needs(len(x.args) > 0 && x.allAre(a) && t == a.Vec(a.Lanes()*len(x.args)), "vectors of one type that fill the result")
-	case OpSlice:
-		lanes := uint64(t.Lanes())
-		return needs(t.Elem() == a.Elem() && x.Aux%lanes == 0 && x.Aux < uint64(a.Lanes()) && x.Aux+lanes <= uint64(a.Lanes()),
-			"lanes within its operand, from a multiple of their number")
 	case OpPermute:
 		return needs(t.Elem() == a.Elem() && x.b == t.WithElem(I32), "a vector, and an i32 index for each lane")
 	}
@@ -201,6 +195,8 @@ func (x *typed) otherProblem() string {
 		return needs(!t.IsVector() && a == t && x.b == I32, "a scalar of its own type and an i32")
 	case OpQuery:
 		return needs(t == I64 && x.Query().Kind < NumQueryKinds && x.Query().Dim < 3, "a known query and dimension, and gives an i64")
+	case OpContext:
+		return needs(t == I64 || t.IsPtr() && !t.IsVector(), "an i64 or a pointer as its type")
 	case OpPrintf:
 		return needs(t == I32 && a == Ptr(SpaceConstant), "a constant format, and gives an i32")
 	case OpCall:

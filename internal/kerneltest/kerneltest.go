@@ -30,6 +30,8 @@ type Launch struct {
 	Args []any
 	// Output, if not nil, is set to what the kernel prints.
 	Output *string
+	// EveryWidth also runs generated code at each width, not only at the one that the compiler chooses.
+	EveryWidth bool
 }
 
 // Local is the number of bytes behind a local pointer.
@@ -46,16 +48,27 @@ type configuration struct {
 	name     string
 	device   device.Device
 	optimise bool
+	width    int
 }
 
 // configurations starts with the reference: the interpreter, without optimisation.
 var configurations = sync.OnceValue(func() (all []configuration) {
 	for _, target := range slices.Backward(cpu.Targets()) {
 		d := cpu.New(cpu.Options{Target: target, Threads: 2})
-		all = append(all, configuration{target + "-unoptimised", d, false}, configuration{target, d, true})
+		all = append(all, configuration{target + "-unoptimised", d, false, 0}, configuration{target, d, true, 0})
 	}
 	return all
 })
+
+func (l *Launch) configurations() []configuration {
+	all := slices.Clone(configurations())
+	if fastest := all[len(all)-1]; l.EveryWidth && fastest.device.Info().Target != "interp" {
+		for _, width := range []int{1, 4, 8, 16, 32} {
+			all = append(all, configuration{fmt.Sprintf("%s-width-%d", fastest.name, width), fastest.device, true, width})
+		}
+	}
+	return all
+}
 
 // Run runs the launch in every configuration, each time from the slices as they were, and leaves the
 // results in them. The test fails unless all give the same bits, though any two NaNs agree in a
@@ -64,7 +77,7 @@ func Run(t testing.TB, l Launch) {
 	t.Helper()
 	r := prepare(t, l)
 	var reference [][]byte
-	for i, c := range configurations() {
+	for i, c := range l.configurations() {
 		if err := r.run(c); err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
@@ -94,7 +107,7 @@ func Each(t *testing.T, l Launch, check func(t *testing.T)) {
 func EachOutcome(t *testing.T, l Launch, check func(t *testing.T, err error)) {
 	t.Helper()
 	r := prepare(t, l)
-	for _, c := range configurations() {
+	for _, c := range l.configurations() {
 		t.Run(c.name, func(t *testing.T) { check(t, r.run(c)) })
 	}
 }
@@ -183,6 +196,7 @@ func padded(sizes []int, filler uint64) [3]uint64 {
 func (r *prepared) run(c configuration) error {
 	program := *r.program
 	program.Optimise, program.Debug.Verify = program.Optimise && c.optimise, true
+	program.Debug.Width = c.width
 	loaded, err := c.device.Load(&program)
 	if err != nil {
 		return err

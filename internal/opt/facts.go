@@ -142,9 +142,9 @@ func (s *simplifier) derive(v ir.Value) fact {
 		k = resizedFact(in.Op, t, s.f.Type(args[0]), s.fact(args[0]))
 	case ir.OpSelect:
 		k = s.fact(args[1]).union(s.fact(args[2]))
-	case ir.OpSplat, ir.OpExtract, ir.OpSlice:
+	case ir.OpSplat, ir.OpExtract:
 		k = s.fact(args[0])
-	case ir.OpVector, ir.OpConcat, ir.OpInsert, ir.OpShuffle:
+	case ir.OpVector, ir.OpInsert, ir.OpShuffle:
 		k = s.fact(args[0])
 		for _, arg := range args[1:] {
 			k = k.union(s.fact(arg))

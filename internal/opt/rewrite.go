@@ -63,7 +63,7 @@ func (s *simplifier) rewrite(v ir.Value) ir.Value {
 	switch op {
 	case ir.OpSelect:
 		return s.rewriteSelect(n)
-	case ir.OpVector, ir.OpSplat, ir.OpExtract, ir.OpInsert, ir.OpShuffle, ir.OpConcat, ir.OpSlice, ir.OpMaskBits:
+	case ir.OpVector, ir.OpSplat, ir.OpExtract, ir.OpInsert, ir.OpShuffle, ir.OpMaskBits:
 		return s.rewriteVector(n)
 	case ir.OpPtrAdd:
 		return s.rewritePtrAdd(n)

@@ -80,18 +80,6 @@ func (s *simplifier) rewriteVector(n node) ir.Value {
 		return s.rewriteInsert(n)
 	case ir.OpShuffle:
 		return s.rewriteShuffle(n)
-	case ir.OpSlice:
-		return s.rewriteSlice(n)
-	case ir.OpConcat:
-		whole := s.node(n.x).x
-		for i, part := range f.Args(n.v) {
-			if p := s.node(part); p.op != ir.OpSlice || p.x != whole || int(p.aux) != i*p.t.Lanes() {
-				return ir.None
-			}
-		}
-		if f.Type(whole) == n.t {
-			return whole
-		}
 	case ir.OpMaskBits:
 		if s.isConstant(n.x) {
 			var bits uint64
@@ -148,11 +136,6 @@ func (s *simplifier) rewriteExtract(n node) ir.Value {
 	case ir.OpShuffle:
 		index, lanes := int(f.Indices(n.x)[lane]), f.Type(x.x).Lanes()
 		return s.extract(f.Arg(n.x, index/lanes), index%lanes)
-	case ir.OpConcat:
-		lanes := f.Type(x.x).Lanes()
-		return s.extract(f.Arg(n.x, lane/lanes), lane%lanes)
-	case ir.OpSlice:
-		return s.extract(x.x, lane+int(x.aux))
 	case ir.OpBitcast:
 		if from := f.Type(x.x); from.Lanes() == x.t.Lanes() && (s.listsLanes(x.x) || f.Op(x.x) == ir.OpInsert) {
 			return s.convert(ir.OpBitcast, n.t, s.extract(x.x, lane))
@@ -223,32 +206,6 @@ func (s *simplifier) rewriteShuffle(n node) ir.Value {
 	case len(used) == 1 && f.Op(used[0]) == ir.OpShuffle && s.level >= levelCombine:
 		inner, innerIndices := s.node(used[0]), f.Indices(used[0])
 		return s.shuffle(n.t, inner.x, inner.y, func(i int) int { return int(innerIndices[int(indices[i])%lanes]) })
-	}
-	return ir.None
-}
-
-func (s *simplifier) rewriteSlice(n node) ir.Value {
-	f := s.f
-	x, first := s.node(n.x), int(n.aux)
-	switch {
-	case x.t == n.t:
-		return n.x
-	case !n.t.IsVector():
-		return s.extract(n.x, first)
-	case x.op == ir.OpSplat:
-		return s.splat(n.t, x.x)
-	case s.listsLanes(n.x):
-		return s.vector(n.t, func(i int) ir.Value { return s.listedLane(n.x, first+i) })
-	case x.op == ir.OpSlice && int(x.aux)%n.t.Lanes() == 0:
-		return s.emit(ir.OpSlice, n.t, n.aux+x.aux, 0, x.x)
-	case x.op == ir.OpConcat:
-		if lanes := f.Type(x.x).Lanes(); lanes%n.t.Lanes() == 0 {
-			part := f.Arg(n.x, first/lanes)
-			if lanes == n.t.Lanes() {
-				return part
-			}
-			return s.emit(ir.OpSlice, n.t, uint64(first%lanes), 0, part)
-		}
 	}
 	return ir.None
 }

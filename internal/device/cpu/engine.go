@@ -22,12 +22,11 @@ type engine struct {
 type request struct {
 	// module is the engine's to change, but for its local variables: arguments are placed after
 	// those that abi.LocalLayout finds in it now.
-	module   *ir.Module
-	kernel   *ir.Func
-	facts    abi.Facts
-	optimise bool
-	address  func(*ir.Global) (uint64, error) // of a global or constant variable
-	dump     *compile.Dump
+	module  *ir.Module
+	kernel  *ir.Func
+	facts   abi.Facts
+	source  *compile.Program
+	address func(*ir.Global) (uint64, error) // of a global or constant variable
 }
 
 // executable is a variant's code. Many threads run it at once.

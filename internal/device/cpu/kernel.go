@@ -202,8 +202,8 @@ func (k *kernel) compile(v *variant) (err error) {
 	_, v.localBytes = abi.LocalLayout(m)
 	v.prints = printf.Prints(m)
 	v.code, err = p.cpu.engine.build(&request{
-		module: m, kernel: m.Funcs[len(m.Funcs)-1], facts: v.facts, optimise: p.source.Optimise,
-		address: p.variables.Address, dump: p.source.Dump(k.source.Name),
+		module: m, kernel: m.Funcs[len(m.Funcs)-1], facts: v.facts, source: p.source,
+		address: p.variables.Address,
 	})
 	return err
 }

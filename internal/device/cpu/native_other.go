@@ -1,3 +1,5 @@
+//go:build !(linux && amd64)
+
 package cpu
 
 func nativeEngines() []*engine { return nil }

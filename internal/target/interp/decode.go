@@ -332,13 +332,13 @@ func (d *decoder) rearrange(v ir.Value, s *step) bool {
 	switch s.op {
 	case ir.OpPhi:
 		d.move(s.to, d.incoming[v], lanes)
-	case ir.OpVector, ir.OpConcat:
+	case ir.OpVector:
 		for i, arg := range d.f.Args(v) {
 			d.move(s.to+register(i*fromLanes), d.home(arg), fromLanes)
 		}
 	case ir.OpSplat:
 		d.splat(s.to, s.a, lanes)
-	case ir.OpExtract, ir.OpSlice:
+	case ir.OpExtract:
 		d.move(s.to, s.a+register(s.aux), lanes)
 	case ir.OpInsert:
 		d.move(s.to, s.a, lanes)

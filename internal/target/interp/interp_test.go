@@ -47,12 +47,12 @@ func TestCall(t *testing.T) {
 				%x = extract i8 %b lane 2
 				%s = splat i8x4 %x
 				%pick = select i8x4 %c, %b, %s
-				%all = concat i8x8 %pick, %s
+				%all = shuffle i8x8 %pick, %s lanes 0 1 2 3 4 5 6 7
 				return %all
 			}`, []uint64{1, 2, 3, 4, 1}, []uint64{9, 2, 4, 1, 4, 4, 4, 4}},
-		"permute, slice and mask bits": {`func @f(%v i32x4) i32x2 {
+		"permute and mask bits": {`func @f(%v i32x4) i32x2 {
 				%p = permute i32x4 %v, %v
-				%high = slice i32x2 %p lane 2
+				%high = shuffle i32x2 %p, %p lanes 2 3
 				%big = slt boolx4 i32x4 2, %v
 				%bits = maskbits i32 %big
 				%r = insert i32x2 %high, %bits lane 0

@@ -1,0 +1,48 @@
+package cpu
+
+// This file is the engine that runs kernels as generated x86-64 code.
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trefoil-cl/trefoil/internal/jit"
+	"github.com/trefoil-cl/trefoil/internal/target/x86"
+)
+
+func nativeEngines() []*engine {
+	if !jit.Supported() {
+		return nil
+	}
+	return []*engine{{"avx2", 32, buildNative}}
+}
+
+type native struct {
+	generated *x86.Code
+	mapped    *jit.Code
+}
+
+func buildNative(r *request) (executable, error) {
+	generated, err := r.source.X86(r.module, r.facts, r.address, false)
+	if err != nil {
+		return nil, err
+	}
+	mapped, err := jit.Load(generated.Bytes)
+	generated.Bytes = nil
+	return native{generated, mapped}, err
+}
+
+func (n native) privateBytes([3]uint64) int { return n.generated.Stack + jit.StackOverhead }
+
+func (n native) run(t *thread) error {
+	err := t.Call(n.mapped)
+	if err == nil {
+		return nil
+	}
+	if fault, ok := errors.AsType[*jit.Fault](err); ok {
+		return fmt.Errorf("%v: %s", n.generated.Position(fault.Offset), fault.Problem())
+	}
+	return err
+}
+
+func (n native) free() { n.mapped.Free() }

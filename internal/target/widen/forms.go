@@ -1,0 +1,213 @@
+package widen
+
+// A varying value is held as a vector. Any other is held as the scalar of lane 0, and its vector
+// is made where it is needed; value numbering and invariant motion tidy up afterwards.
+
+import "github.com/trefoil-cl/trefoil/internal/ir"
+
+// form is what stands for a source value in the output.
+type form struct {
+	defined ir.Value // at the definition
+	// These are made on demand, and serve only within one output block.
+	block          ir.BlockID
+	scalar, vector ir.Value
+}
+
+// ramp names the constant vector 0, stride, 2*stride ...
+type ramp struct {
+	t      ir.Type
+	stride int64
+}
+
+func (out *output) wide(t ir.Type) ir.Type { return t.Vec(out.width) }
+
+func (out *output) maskType() ir.Type { return out.wide(ir.Bool) }
+
+func (out *output) formType(t ir.Type, s shape) ir.Type {
+	if s.kind == varying {
+		return out.wide(t)
+	}
+	return t
+}
+
+// resultShape is that of what every call returns.
+func (w *widener) resultShape() shape {
+	if w.width == 1 {
+		return uniformShape
+	}
+	return varyingShape
+}
+
+func (out *output) fullMask() ir.Value { return out.F.Const(out.maskType(), 1) }
+
+func (out *output) isFull(mask ir.Value) bool { return out.F.IsConst(mask, 1) }
+
+func (out *output) maskBits(mask ir.Value) ir.Value {
+	if out.isFull(mask) {
+		return out.F.Const(ir.I32, 1<<out.width-1)
+	}
+	return out.Emit(ir.OpMaskBits, ir.I32, 0, mask)
+}
+
+func (out *output) anyLane(mask ir.Value) ir.Value {
+	return out.OpImm(ir.OpNe, out.maskBits(mask), 0)
+}
+
+func (out *output) allLanes(mask ir.Value) ir.Value {
+	return out.OpImm(ir.OpEq, out.maskBits(mask), 1<<out.width-1)
+}
+
+// within limits a condition to the lanes that are running.
+func (e *emitter) within(cond ir.Value) ir.Value {
+	if e.isFull(e.mask) {
+		return cond
+	}
+	return e.Op(ir.OpAnd, e.mask, cond)
+}
+
+// constantVector makes a vector of constants of the type t, once for the whole function.
+func (out *output) constantVector(t ir.Type, lane func(int) int64) ir.Value {
+	lanes := make([]ir.Value, out.width)
+	for i := range lanes {
+		lanes[i] = out.F.ConstInt(t, lane(i))
+	}
+	return ir.NewBuilder(out.F, 0).Vector(lanes...)
+}
+
+func (out *output) ramp(t ir.Type, stride int64) ir.Value {
+	key := ramp{t, stride}
+	if out.ramps[key] == ir.None {
+		out.ramps[key] = out.constantVector(t, func(lane int) int64 { return int64(lane) * stride })
+	}
+	return out.ramps[key]
+}
+
+// progression is the vector first, first+stride ...
+func (out *output) progression(first ir.Value, stride int64) ir.Value {
+	t, all := out.F.Type(first), out.Splat(first, out.width)
+	switch {
+	case stride == 0:
+		return all
+	case t.IsPtr():
+		return out.Op(ir.OpPtrAdd, all, out.ramp(ir.I64, stride))
+	}
+	return out.Op(ir.OpAdd, all, out.ramp(t, stride))
+}
+
+func (e *emitter) define(v, as ir.Value) { e.forms[v].defined = as }
+
+func (e *emitter) local(v ir.Value) *form {
+	f := &e.forms[v]
+	if f.block != e.Block {
+		f.block, f.scalar, f.vector = e.Block, ir.None, ir.None
+	}
+	return f
+}
+
+// defined returns what stands for v at its definition, or None for an address that moves.
+func (e *emitter) defined(v ir.Value) ir.Value {
+	if e.forms[v].defined == ir.None {
+		switch in := e.src.Instr(v); {
+		case in.Op == ir.OpParam:
+			e.define(v, e.params[in.Aux])
+		case in.Op == ir.OpSlot:
+			e.define(v, e.F.NewSlot(wideSlot(e.src.Slots[in.Aux], e.width)))
+		case in.Op.Has(ir.Leaf):
+			e.define(v, e.F.ImportLeaf(e.src, v))
+		}
+	}
+	return e.forms[v].defined
+}
+
+// scalar returns lane 0 of a value that is not varying, as it would be if that lane were active.
+func (e *emitter) scalar(v ir.Value) ir.Value {
+	if x := e.defined(v); x != ir.None {
+		return x
+	}
+	f := e.local(v)
+	if f.scalar == ir.None {
+		addr := e.a.address(v)
+		f.scalar = e.Convert(ir.OpSpaceCast, e.src.Type(v), e.firstAddress(&addr))
+	}
+	return f.scalar
+}
+
+func (e *emitter) vector(v ir.Value) ir.Value {
+	s := e.a.shape(v)
+	if s.kind == varying {
+		return e.defined(v)
+	}
+	f := e.local(v)
+	switch {
+	case f.vector != ir.None:
+	case s.kind == likely:
+		f.vector = e.copyOp(v, e.wide(e.src.Type(v)), e.vector)
+	default:
+		f.vector = e.progression(e.scalar(v), s.stride)
+	}
+	return f.vector
+}
+
+// inForm returns v as a value of shape s is held.
+func (e *emitter) inForm(v ir.Value, s shape) ir.Value {
+	if s.kind == varying {
+		return e.vector(v)
+	}
+	return e.scalar(v)
+}
+
+// holds returns whether a likely value is strided in this vector, or None if it always is.
+func (e *emitter) holds(v ir.Value) ir.Value {
+	s := e.a.shape(v)
+	if s.kind != likely {
+		return ir.None
+	}
+	all := ir.None
+	switch op := e.src.Op(v); op {
+	case ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax, ir.OpAnd, ir.OpURem, ir.OpSRem:
+		return e.allLanes(e.Op(ir.OpEq, e.vector(v), e.progression(e.scalar(v), s.stride)))
+	case ir.OpPtrAdd:
+		addr := e.a.address(v)
+		return e.addressHolds(&addr)
+	case ir.OpSExt, ir.OpZExt:
+		// The lanes between the first and the last cannot wrap unless the last does.
+		span := int64(e.width-1) * s.stride
+		last := e.Convert(op, e.src.Type(v), e.OpImm(ir.OpAdd, e.scalar(e.src.Arg(v, 0)), span))
+		all = e.Op(ir.OpEq, last, e.OpImm(ir.OpAdd, e.scalar(v), span))
+	}
+	for _, arg := range e.src.Args(v) {
+		all = e.both(all, e.holds(arg))
+	}
+	return all
+}
+
+// both joins two conditions, of which None always holds.
+func (out *output) both(x, y ir.Value) ir.Value {
+	if x == ir.None || y == ir.None {
+		return max(x, y)
+	}
+	return out.Op(ir.OpAnd, x, y)
+}
+
+// either emits usual where cond holds and rare where it does not, and returns the result of
+// whichever ran. A cond of None always holds.
+func (out *output) either(cond ir.Value, usual, rare func() ir.Value) ir.Value {
+	if cond == ir.None {
+		return usual()
+	}
+	sides := [2]ir.BlockID{newBlockLike(&out.Builder), out.F.NewBlock()}
+	join := newBlockLike(&out.Builder)
+	out.F.Blocks[sides[1]].Cold = true
+	out.Branch(cond, sides[0], sides[1])
+	var results [2]ir.Value
+	for i, side := range [2]func() ir.Value{usual, rare} {
+		out.Block = sides[i]
+		results[i] = side()
+		out.Jump(join)
+	}
+	out.Block = join
+	if t := out.F.Type(results[0]); t != ir.Void {
+		return out.F.NewPhi(join, t, results[:]...)
+	}
+	return ir.None
+}

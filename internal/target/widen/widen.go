@@ -1,0 +1,116 @@
+// Package widen turns a kernel, which describes one work-item, into a function that runs whole
+// work-groups with a work-item in each lane of its vectors. It knows no instruction set.
+//
+// Every vector in the result has one lane for each work-item. The result asks nothing of its
+// target but OpContext: it has no queries, barriers, globals, copies or parameters at its entry.
+package widen
+
+import (
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/opt"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+// Machine is what widening needs to know of a target.
+type Machine struct {
+	Registers     int // vector registers
+	RegisterBytes int
+	// FastMasked reports whether an OpMaskedLoad or OpMaskedStore of a type costs about as much as
+	// a plain access.
+	FastMasked func(op ir.Op, t ir.Type) bool
+}
+
+// Options says how to widen a kernel.
+type Options struct {
+	Machine  Machine
+	Facts    abi.Facts
+	Optimise bool
+	// Width is 1, or a power of two from 4 to 32; or 0 to choose. Sub-group operations override it.
+	Width int
+	// Locals holds the offset of each local variable, and Address gives the place of any other global.
+	Locals  map[*ir.Global]int
+	Address func(*ir.Global) uint64
+	// After, if set, sees the module after each step.
+	After func(step string, m *ir.Module)
+}
+
+type widener struct {
+	Options
+	width     int
+	barriers  bool
+	subGroups bool
+	linear    bool // vectors span the rows of a group
+	callees   map[*ir.Func]*callee
+}
+
+// Kernel widens the last function of m, and uses m up. The last function of the result is the
+// entry, which runs the work-groups that the abi.Group names.
+func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
+	kernel := m.Funcs[len(m.Funcs)-1]
+	w := &widener{Options: options, callees: map[*ir.Func]*callee{}}
+	w.barriers = anyOp(m, ir.OpBarrier)
+	w.subGroups = anyOp(m, ir.OpSubGroupBarrier, ir.OpSubGroupShuffle)
+	w.linear = w.spansRows()
+	args := kernelArguments(kernel)
+
+	w.prepare(m)
+	ids := lowerQueries(m, &w.Facts)
+	body := restructure(kernel)
+	w.after("structure", m)
+
+	w.width = w.chooseWidth(m, body, ids)
+	entry := w.emitKernel(body, ids)
+	wide = ir.Reachable(entry)
+	w.after("widen", wide)
+
+	for _, f := range wide.Funcs {
+		if w.Optimise {
+			opt.Simplify(f)
+			opt.Hoist(f)
+		} else {
+			opt.DeadCode(f)
+		}
+	}
+	bindArguments(entry, args)
+	for _, f := range wide.Funcs {
+		bindGlobals(f, w.Locals, w.Address)
+	}
+	wide.Globals = nil
+	w.after("bind", wide)
+	return wide, w.width
+}
+
+// prepare leaves only scalars, and only loads and stores to move them.
+func (w *widener) prepare(m *ir.Module) {
+	before := make([]int, len(m.Funcs))
+	for i, f := range m.Funcs {
+		before[i] = f.NumValues()
+	}
+	scalarise(m)
+	expandCopies(m)
+	if w.linear {
+		lineariseIDs(m, &w.Facts)
+	}
+	for i, f := range m.Funcs {
+		if w.Optimise && f.NumValues() != before[i] {
+			opt.ExpandDivisions(f)
+		}
+	}
+}
+
+func (w *widener) analyse(s *structure, params []shape, slotStrides []int64) *analysis {
+	a := &analysis{structure: s, params: params, slotStrides: slotStrides, scalar: w.width == 1, smallObjects: w.Facts.SmallObjects}
+	return a.run()
+}
+
+func (w *widener) after(step string, m *ir.Module) {
+	if w.After != nil {
+		w.After(step, m)
+	}
+}
+
+// finish completes a function that has been emitted.
+func (out *output) finish() {
+	out.vars.finish()
+	out.F.SortBlocks()
+}

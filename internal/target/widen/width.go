@@ -1,0 +1,230 @@
+package widen
+
+// The width is chosen for each kernel: 1 where vectors would lose, otherwise one register, or
+// several where there are registers to spare, to hide latency and spread the cost of scalar work.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+const (
+	minWidth = 4
+	maxWidth = 32
+)
+
+// isSlow reports whether an op takes many times as long as an addition.
+func isSlow(op ir.Op) bool {
+	switch op {
+	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem, ir.OpFDiv, ir.OpSqrt:
+		return true
+	}
+	return false
+}
+
+// spansRows reports whether vectors should follow the linear id instead of the rows of a group.
+func (w *widener) spansRows() bool {
+	x, y, z := w.Facts.LocalSize[0], w.Facts.LocalSize[1], w.Facts.LocalSize[2]
+	if w.subGroups {
+		return x == 0 || y*z > 1 && x%abi.SubGroupSize != 0
+	}
+	return x != 0 && x < minWidth && x*y*z >= 2*minWidth && w.Width != 1
+}
+
+func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id) int {
+	row, register := w.loopSizes()[0], w.Machine.RegisterBytes/4
+	switch {
+	case w.subGroups:
+		return abi.SubGroupSize
+	case w.Width != 0:
+		return w.Width
+	case row != 0 && row < minWidth-1, slices.ContainsFunc(m.Funcs, waitsForOthers):
+		return 1
+	}
+	f := kernel.f
+	a := &analysis{
+		structure: kernel, params: idShapes(len(f.Params)-len(ids), ids, false),
+		slotStrides: findSlotUse(f).strides(f), smallObjects: w.Facts.SmallObjects,
+	}
+	cost := estimate(a.run(), register)
+	if cost.vector > cost.scalar {
+		return 1
+	}
+	width := register
+	if cost.wordShare < 0.25 && cost.pressure > w.Machine.Registers {
+		width = max(minWidth, register/2)
+	}
+	for width < maxWidth && cost.size < maxUnrolledSize && !cost.calls && row%(2*width) == 0 && (row != 0 || !w.barriers) &&
+		cost.pressure*2*width/register <= w.Machine.Registers {
+		width *= 2
+	}
+	for row != 0 && width > minWidth && width >= 2*row {
+		width /= 2
+	}
+	return width
+}
+
+// maxUnrolledSize is the size of kernel beyond which more than one register costs more to compile
+// than it gains.
+const maxUnrolledSize = 1000
+
+// cost compares running one register of work-items at once with running them in turn.
+type cost struct {
+	scalar, vector float64
+	wordShare      float64 // of the varying work, the part that has lanes of 32 bits or less
+	pressure       int     // vector registers that the hottest code needs
+	size           int
+	calls          bool
+}
+
+func estimate(a *analysis, lanes int) cost {
+	const tripCount = 8
+	var c cost
+	var words, all float64
+	f := a.f
+	for b := range ir.BlockID(len(f.Blocks)) {
+		if f.Blocks[b].Cold {
+			continue
+		}
+		weight := math.Pow(tripCount, float64(min(a.depth[b], 6)))
+		for _, v := range f.Blocks[b].Values {
+			scalar, vector := a.opCost(v, float64(lanes))
+			c.scalar += weight * scalar * float64(lanes)
+			c.vector += weight * vector
+			c.size++
+			c.calls = c.calls || f.Op(v) == ir.OpCall
+			if t := f.Type(v); a.shape(v).kind == varying && t != ir.Void && !t.IsPtr() {
+				if all += weight; t.Bits() <= 32 {
+					words += weight
+				}
+			}
+		}
+	}
+	c.wordShare, c.pressure = words/max(all, 1), a.pressure()
+	return c
+}
+
+// opCost returns the rough cost of v for one work-item, and for a register of them.
+func (a *analysis) opCost(v ir.Value, lanes float64) (scalar, vector float64) {
+	f, op := a.f, a.f.Op(v)
+	switch op {
+	case ir.OpPhi, ir.OpPtrAdd, ir.OpSExt, ir.OpZExt, ir.OpTrunc, ir.OpShl, ir.OpJump:
+		return 0.25, 0.5
+	case ir.OpCall:
+		return 50, 100
+	case ir.OpAtomicRMW, ir.OpAtomicCAS:
+		return 3, 5 * lanes
+	case ir.OpLoad, ir.OpStore:
+		switch s := a.shape(f.Arg(v, 0)); {
+		case s.isUniform() || isConsecutive(s, accessType(f, v)):
+			return 1, 1
+		case s.kind == strided && s.stride > 0 && s.stride <= maxFields*4:
+			return 1, 5
+		case op == ir.OpLoad:
+			return 1, 2 * lanes
+		}
+		return 1, 3 * lanes
+	}
+	switch t := f.Type(v); {
+	case a.shape(v).kind != varying:
+		return 1, 1
+	case t == ir.I64 && (isSlow(op) || op == ir.OpUMulHi || op == ir.OpSMulHi):
+		return 4, 6 * lanes
+	case isSlow(op):
+		return 4, 8
+	case t.Bits() == 64:
+		return 1, 2
+	}
+	return 1, 1
+}
+
+// pressure estimates how many registers the varying values of the deepest loops need at once. It
+// leaves out those that such a loop only reads, which can stay in memory.
+func (a *analysis) pressure() int {
+	f := a.f
+	deepest := slices.Max(a.depth)
+	lastUse := make([]ir.Value, f.NumValues())
+	for b := range f.Blocks {
+		if a.depth[b] == deepest {
+			for _, v := range f.Blocks[b].Values[len(f.Phis(ir.BlockID(b))):] {
+				for _, arg := range f.Args(v) {
+					lastUse[arg] = v
+				}
+			}
+		}
+	}
+	registers := func(v ir.Value) int {
+		in := f.Instr(v)
+		if in.Block == ir.NoBlock || a.depth[in.Block] != deepest || a.shape(v).kind != varying || in.Type == ir.Void || in.Type.IsPtr() {
+			return 0
+		}
+		return max(1, in.Type.Bits()/32)
+	}
+	live, most := 0, 0
+	for b := range ir.BlockID(len(f.Blocks)) {
+		if a.depth[b] != deepest || a.isHeader(b) {
+			live = 0
+		}
+		masks := min(2, len(a.blocks[b].waiting))
+		for _, v := range f.Blocks[b].Values {
+			for _, arg := range f.Args(v) {
+				if lastUse[arg] == v {
+					lastUse[arg], live = ir.None, live-registers(arg)
+				}
+			}
+			live += registers(v)
+			if a.depth[b] == deepest {
+				most = max(most, live+masks)
+			}
+		}
+	}
+	return max(most, 1)
+}
+
+// waitsForOthers reports whether f has a loop that repeats one atomic access until it sees what it
+// wants, as a lock does. The lane that it waits for might be waiting for the loop to end.
+func waitsForOthers(f *ir.Func) bool {
+	polls := func(v ir.Value) bool {
+		switch in := f.Instr(v); in.Op {
+		case ir.OpAtomicLoad, ir.OpAtomicCAS:
+			return true
+		case ir.OpAtomicRMW:
+			rmw := in.Sync().RMW
+			return rmw != ir.RMWAdd && rmw != ir.RMWSub || f.IsConst(f.Arg(v, 1), 0)
+		case ir.OpLoad:
+			return in.Flags&ir.Volatile != 0 && f.Type(f.Arg(v, 0)).Space != ir.SpacePrivate
+		}
+		return false
+	}
+	if !anyValue(f, polls) {
+		return false
+	}
+	loops := ir.FindLoops(f, ir.Dominators(f))
+	decides := make([]bool, f.NumValues())
+	for _, b := range slices.Backward(f.ReversePostorder()) {
+		for _, v := range slices.Backward(f.Blocks[b].Values) {
+			if decides[v] || f.Op(v) == ir.OpBranch {
+				for _, arg := range f.Args(v) {
+					decides[arg] = true
+				}
+			}
+		}
+	}
+	return anyValue(f, func(v ir.Value) bool {
+		loop := loops.Of[f.Instr(v).Block]
+		return loop != nil && polls(v) && decides[v] &&
+			!slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, 4) })
+	})
+}
+
+// changesIn reports whether v may differ between the iterations of a loop.
+func changesIn(f *ir.Func, loops *ir.LoopForest, loop *ir.Loop, v ir.Value, depth int) bool {
+	if !loops.Contains(loop, f.Instr(v).Block) {
+		return false
+	}
+	return depth == 0 || !f.Op(v).Pure() ||
+		slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, depth-1) })
+}

@@ -1,0 +1,305 @@
+package x86
+
+// Giving one instruction its registers, by the rules of its form.
+
+const everyRegister = 0xffffffff &^ (1<<rax | 1<<rsp | 1<<r15)
+
+func (a *allocator) instruction(in *inst) {
+	a.origin, a.pinned = in.origin, 0
+	switch in.op {
+	case opCall:
+		a.vacate(everyRegister)
+	case opDivide, opMulHigh:
+		a.vacate(rdx.bit())
+	case opScatter:
+		a.vacate(rdx.bit() | rcx.bit())
+	}
+	for _, v := range in.src {
+		if v != 0 && a.where[v] != noReg {
+			a.pinned |= a.where[v].bit()
+		}
+	}
+	out := realInst{op: in.op, size: in.size, double: in.double, cond: in.cond, imm: int64(in.imm), reg: noReg, vvvv: noReg}
+	var dst reg
+	switch encodings[in.op].form {
+	case formSpecial:
+		dst = a.spellOut(in)
+	case formTied, formTiedOne:
+		dst = a.tied(in, out)
+	case formFMA:
+		dst = a.fma(in, out)
+	case formGather:
+		dst = a.gather(in, out)
+	default:
+		dst = a.simple(in, out)
+	}
+	a.releaseDying(in)
+	if in.dst != 0 && in.dies&dstDies == 0 {
+		a.bind(in.dst, dst, false)
+		if phi := a.feeds[in.dst]; phi != 0 && a.favourite[phi] == noReg {
+			a.favourite[phi] = dst
+		}
+	}
+}
+
+func (in *inst) diesAt(source int) bool { return in.dies>>source&1 != 0 }
+
+func (a *allocator) releaseDying(in *inst) {
+	for i, v := range in.src {
+		if in.diesAt(i) && a.where[v] != noReg {
+			a.pinned &^= a.where[v].bit()
+			a.release(a.where[v])
+		}
+	}
+}
+
+// result returns the register for dst, which may be that of a source that dies.
+func (a *allocator) result(in *inst) reg {
+	a.releaseDying(in)
+	return a.take(in.dst)
+}
+
+func (in *inst) swap() {
+	in.src[srcA], in.src[srcB] = in.src[srcB], in.src[srcA]
+	in.dies = in.dies&^3 | in.dies&1<<1 | in.dies>>1&1
+}
+
+// memory returns the instruction's own memory operand.
+func (a *allocator) memory(in *inst) operand {
+	return operand{in.area, a.inRegister(in.src[srcBase]), a.inRegister(in.src[srcIndex]), in.scale, in.disp}
+}
+
+// second returns the B operand.
+func (a *allocator) second(in *inst) operand {
+	switch {
+	case in.area != noMemory:
+		return a.memory(in)
+	case in.op.has(regOnly):
+		return direct(a.inRegister(in.src[srcB]))
+	}
+	return a.anywhere(in.src[srcB])
+}
+
+func (a *allocator) simple(in *inst, out realInst) reg {
+	if in.op.has(commutes) && in.area == noMemory && a.where[in.src[srcA]] == noReg {
+		in.swap()
+	}
+	first, third, dst := a.inRegister(in.src[srcA]), a.inRegister(in.src[srcC]), noReg
+	form := encodings[in.op].form
+	if form != formNone && form != formMR {
+		out.rm = a.second(in)
+	}
+	if in.dst != 0 {
+		dst = a.result(in)
+	}
+	switch form {
+	case formRM, formRVM, formRVMR:
+		out.reg, out.vvvv, out.is4 = dst, first, third
+	case formVM:
+		out.vvvv = dst
+	case formMR:
+		out.reg, out.rm = first, direct(dst)
+	case formStoreVia:
+		out.reg, out.vvvv = third, first
+	default:
+		out.reg = first
+	}
+	if in.op == opCmpImm && in.imm == 0 && out.rm.area == noMemory {
+		out.op, out.reg = opTest, out.rm.base
+	}
+	a.emit(out)
+	return dst
+}
+
+// expendable reports whether a source is in a register that the instruction may overwrite.
+func (a *allocator) expendable(in *inst, source int) bool {
+	return in.diesAt(source) && a.where[in.src[source]] != noReg
+}
+
+// overwritable returns a register that holds a source and is to hold dst. The other operands must
+// have been placed.
+func (a *allocator) overwritable(in *inst, source int) reg {
+	if a.expendable(in, source) {
+		return a.where[in.src[source]]
+	}
+	r := a.take(in.dst)
+	a.fetch(r, in.src[source])
+	return r
+}
+
+func (a *allocator) tied(in *inst, out realInst) reg {
+	if in.area == noMemory && in.src[srcB] != 0 && !a.expendable(in, srcA) && a.expendable(in, srcB) {
+		if in.op == opCmov {
+			out.cond = out.cond.not()
+		}
+		if in.op == opCmov || in.op.has(commutes) {
+			in.swap()
+		}
+	}
+	if encodings[in.op].form == formTied {
+		out.rm = a.second(in)
+	}
+	if first := a.where[in.src[srcA]]; first != noReg && !in.diesAt(srcA) {
+		if sum, ok := asAddress(&out, first); ok {
+			dst := a.result(in)
+			a.plain(opLea, in.size, dst, sum, 0)
+			return dst
+		}
+	}
+	dst := a.overwritable(in, srcA)
+	if encodings[in.op].form == formTied {
+		out.reg = dst
+	} else {
+		out.rm = direct(dst)
+	}
+	a.emit(out)
+	return dst
+}
+
+// asAddress expresses an addition or a small shift of first as lea does, which overwrites nothing.
+func asAddress(out *realInst, first reg) (operand, bool) {
+	switch {
+	case out.op == opAddImm:
+		return operand{area: areaBase, base: first, index: noReg, disp: int32(out.imm)}, true
+	case out.op == opAdd && out.rm.area == noMemory:
+		return operand{area: areaBase, base: first, index: out.rm.base, scale: 1}, true
+	case out.op == opShlImm && out.imm <= 3:
+		return operand{area: areaIndexOnly, base: noReg, index: first, scale: 1 << out.imm}, true
+	}
+	return operand{}, false
+}
+
+// fma picks the operand to overwrite, and with it one of the three encodings.
+func (a *allocator) fma(in *inst, out realInst) reg {
+	victim := a.fmaVictim(in)
+	if victim == srcB {
+		in.swap()
+		victim = srcA
+	}
+	switch ownMemory := in.area != noMemory; {
+	case victim == srcC:
+		if !ownMemory && a.where[in.src[srcA]] == noReg {
+			in.swap()
+		}
+		out.op, out.vvvv, out.rm = in.op+fma231, a.inRegister(in.src[srcA]), a.second(in)
+	case !ownMemory && a.where[in.src[srcC]] == noReg:
+		out.op, out.vvvv, out.rm = in.op+fma213, a.inRegister(in.src[srcB]), a.anywhere(in.src[srcC])
+	default:
+		out.vvvv, out.rm = a.inRegister(in.src[srcC]), a.second(in)
+	}
+	out.reg = a.overwritable(in, victim)
+	a.emit(out)
+	return out.reg
+}
+
+// fmaVictim prefers an operand that dies, best in the register that dst wants; then one that has to
+// be loaded anyway.
+func (a *allocator) fmaVictim(in *inst) int {
+	victim, best := srcC, 0
+	for _, source := range [...]int{srcC, srcA, srcB} {
+		score := 0
+		switch v := in.src[source]; {
+		case v == 0:
+		case a.expendable(in, source) && a.where[v] == a.wanted(in.dst):
+			score = 3
+		case a.expendable(in, source):
+			score = 2
+		case a.where[v] == noReg:
+			score = 1
+		}
+		if score > best {
+			victim, best = source, score
+		}
+	}
+	return victim
+}
+
+// gather needs a copy of the mask, which it clears, and a result that shares no operand's register.
+func (a *allocator) gather(in *inst, out realInst) reg {
+	out.rm = a.memory(in)
+	out.reg, out.vvvv = a.take(in.dst), a.take(in.dst)
+	a.fetch(out.vvvv, in.src[srcB])
+	a.emit(realInst{op: opVpxor, size: 16, reg: out.reg, vvvv: out.reg, rm: direct(out.reg)})
+	a.emit(out)
+	return out.reg
+}
+
+// spellOut emits the instructions that a special one stands for.
+func (a *allocator) spellOut(in *inst) reg {
+	from, size := rax, in.size
+	switch in.op {
+	case opSet:
+		dst := a.result(in)
+		a.emit(realInst{op: opSetByte, size: 1, cond: in.cond, reg: noReg, vvvv: noReg, rm: direct(rax)})
+		a.plain(opMovzxB, 4, dst, direct(rax), 0)
+		return dst
+	case opDivide, opMulHigh:
+		from = a.wideArithmetic(in)
+	case opCAS:
+		memory, next := a.memory(in), a.inRegister(in.src[srcC])
+		a.fetch(rax, in.src[srcA])
+		a.plain(opCmpxchg, size, next, memory, 0)
+	case opScatter:
+		a.scatter(in)
+		return noReg
+	default:
+		a.plain(in.op, size, noReg, operand{}, int64(in.imm))
+		return noReg
+	}
+	dst := a.result(in)
+	a.plain(opMov, size, dst, direct(from), 0)
+	return dst
+}
+
+// wideArithmetic divides or multiplies in rdx:rax, and returns the one that has the result.
+func (a *allocator) wideArithmetic(in *inst) reg {
+	operand, signed := a.anywhere(in.src[srcB]), in.imm&signedOperands != 0
+	a.fetch(rax, in.src[srcA])
+	var op opcode
+	switch {
+	case in.op == opMulHigh && signed:
+		op = opImulWide
+	case in.op == opMulHigh:
+		op = opMulWide
+	case signed:
+		op = opIdivWide
+		a.plain(opCdq, in.size, noReg, operand, 0)
+	default:
+		op = opDivWide
+		a.plain(opXor, 4, rdx, direct(rdx), 0)
+	}
+	a.plain(op, in.size, noReg, operand, 0)
+	if in.op == opDivide && in.imm&wantRemainder == 0 {
+		return rax
+	}
+	return rdx
+}
+
+// scatter loops over the bits of rax, with the lane and then its value in rcx, and its index in rdx.
+func (a *allocator) scatter(in *inst) {
+	target := a.memory(in)
+	target.index = rdx
+	again, done := int64(a.labels), int64(a.labels+1)
+	a.labels += 2
+	lane := func(disp int32, size uint8) operand { return operand{areaScratch, noReg, rcx, size, disp} }
+
+	a.fetch(rax, in.src[srcA])
+	a.plain(opTest, 4, rax, direct(rax), 0)
+	a.emit(realInst{op: opJcc, cond: condE, imm: done})
+	a.emit(realInst{op: opLabel, imm: again})
+	a.plain(opTzcnt, 4, rcx, direct(rax), 0)
+	if in.double {
+		a.plain(opMov, 8, rdx, lane(0, 8), 0)
+	} else {
+		a.plain(opMovsxd, 8, rdx, lane(0, 4), 0)
+	}
+	a.plain(opMov, max(4, in.size), rcx, lane(scratchValues, max(4, in.size)), 0)
+	if in.size == 1 {
+		a.plain(opStoreB, 1, rcx, target, 0)
+	} else {
+		a.plain(opStore, in.size, rcx, target, 0)
+	}
+	a.emit(realInst{op: opBlsr, size: 4, reg: noReg, vvvv: rax, rm: direct(rax)})
+	a.emit(realInst{op: opJcc, cond: condNE, imm: again})
+	a.emit(realInst{op: opLabel, imm: done})
+}

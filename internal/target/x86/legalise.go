@@ -1,0 +1,203 @@
+package x86
+
+// Operations that AVX2 lacks are rewritten, in the IR, in terms of those that it has.
+
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
+
+type legaliser struct {
+	*ir.Builder
+}
+
+func legalise(f *ir.Func) {
+	f.SortBlocks()
+	alignSlots(f)
+	f.Rewrite(func(b *ir.Builder, v ir.Value) ir.Value {
+		in, l := f.Instr(v), legaliser{b}
+		if in.Op == ir.OpPhi && len(f.Args(v)) == 1 {
+			return f.Arg(v, 0)
+		}
+		switch with := l.expand(in.Op, in.Type, in.Aux, f.Args(v)); {
+		case with == ir.None:
+			return v
+		case f.Type(with) == ir.Void:
+			return ir.None
+		default:
+			return with
+		}
+	})
+}
+
+// alignSlots serves the private variables that want more alignment than the stack has.
+func alignSlots(f *ir.Func) {
+	for i, slot := range f.Slots {
+		if slot.Align <= stackAlign {
+			continue
+		}
+		rest := f.SplitBlock(0, 0)
+		b, align := ir.NewBuilder(f, 0), int64(slot.Align)
+		room := f.NewSlot(ir.Slot{Size: slot.Size + align, Align: 1})
+		gap := b.OpImm(ir.OpAnd, b.Op(ir.OpSub, f.Const(ir.I64, 0), b.Convert(ir.OpPtrToInt, ir.I64, room)), align-1)
+		f.Replace(f.SlotAddr(i), b.Op(ir.OpPtrAdd, room, gap))
+		b.Jump(rest)
+		f.SortBlocks()
+	}
+}
+
+// expand returns what replaces an operation, or None if it is legal.
+func (l legaliser) expand(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Value {
+	switch op.Info().Class {
+	case ir.ClassInt, ir.ClassIntCompare:
+		return l.integer(op, args)
+	case ir.ClassFloat, ir.ClassFloatCompare:
+		return l.float(op, args)
+	case ir.ClassConvert:
+		return l.conversion(op, t, args[0])
+	}
+	if op.Has(ir.Reads | ir.Writes) {
+		return l.memory(op, t, aux, args)
+	}
+	return l.lanes(op, t, aux, args)
+}
+
+// emit appends an operation in legal form.
+func (l legaliser) emit(op ir.Op, t ir.Type, aux uint64, args ...ir.Value) ir.Value {
+	if v := l.expand(op, t, aux, args); v != ir.None {
+		return v
+	}
+	return l.Emit(op, t, aux, args...)
+}
+
+func (l legaliser) op(op ir.Op, args ...ir.Value) ir.Value {
+	t := l.F.Type(args[0])
+	if class := op.Info().Class; class == ir.ClassIntCompare || class == ir.ClassFloatCompare {
+		t = t.WithElem(ir.Bool)
+	}
+	return l.emit(op, t, 0, args...)
+}
+
+func (l legaliser) imm(op ir.Op, x ir.Value, n int64) ir.Value {
+	return l.op(op, x, l.F.ConstInt(l.F.Type(x), n))
+}
+
+// to converts x's lanes to elem.
+func (l legaliser) to(op ir.Op, elem ir.Type, x ir.Value) ir.Value {
+	t := l.F.Type(x).WithElem(elem)
+	if bits, ok := l.F.ConstBits(x); ok {
+		return l.F.Const(t, ir.Eval(op, elem, l.F.Type(x).Elem(), bits, 0, 0))
+	}
+	return l.emit(op, t, 0, x)
+}
+
+// laneByLane does an operation on scalars.
+func (l legaliser) laneByLane(op ir.Op, t ir.Type, args ...ir.Value) ir.Value {
+	lanes, operands := make([]ir.Value, t.Lanes()), make([]ir.Value, len(args))
+	for lane := range lanes {
+		for i, arg := range args {
+			operands[i] = l.Extract(arg, lane)
+		}
+		lanes[lane] = l.emit(op, t.Elem(), 0, operands...)
+	}
+	return l.Vector(lanes...)
+}
+
+func allConstant(f *ir.Func, values []ir.Value) bool {
+	return !slices.ContainsFunc(values, func(v ir.Value) bool { return f.Op(v) != ir.OpConst && f.Op(v) != ir.OpUndef })
+}
+
+// lanes expands the operations that move lanes about.
+func (l legaliser) lanes(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Value {
+	f := l.F
+	switch {
+	case op == ir.OpSelect && t.IsVector() && !f.Type(args[0]).IsVector():
+		return l.Select(l.Splat(args[0], t.Lanes()), args[1], args[2])
+	case op == ir.OpExtract && t.IsBool():
+		return l.imm(ir.OpNe, l.Extract(l.to(ir.OpSExt, ir.I32, args[0]), int(aux)), 0)
+	case op == ir.OpInsert:
+		lanes := make([]ir.Value, t.Lanes())
+		for lane := range lanes {
+			lanes[lane] = l.emit(ir.OpExtract, t.Elem(), uint64(lane), args[0])
+		}
+		lanes[aux] = args[1]
+		return l.emit(ir.OpVector, t, 0, lanes...)
+	case op == ir.OpVector && t.IsBool() && !allConstant(f, args):
+		words := make([]ir.Value, len(args))
+		for i, arg := range args {
+			words[i] = l.to(ir.OpZExt, ir.I32, arg)
+		}
+		return l.imm(ir.OpNe, l.Vector(words...), 0)
+	case op == ir.OpPermute && t.Bits() == 64:
+		whole := l.Convert(ir.OpBitcast, t.WithElem(ir.I64), args[0])
+		half := func(shift int64) ir.Value {
+			words := l.to(ir.OpTrunc, ir.I32, l.imm(ir.OpLShr, whole, shift))
+			return l.imm(ir.OpShl, l.to(ir.OpZExt, ir.I64, l.Emit(op, f.Type(words), 0, words, args[1])), shift)
+		}
+		return l.Convert(ir.OpBitcast, t, l.op(ir.OpOr, half(0), half(32)))
+	}
+	return ir.None
+}
+
+func (l legaliser) memory(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Value {
+	switch {
+	case op == ir.OpAtomicRMW:
+		return l.readModifyWrite(ir.Instr{Type: t, Aux: aux}, args[0], args[1])
+	case op == ir.OpMaskedLoad && t.Bits() < 32:
+		return l.emit(ir.OpGather, t, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1])
+	case op == ir.OpMaskedStore && l.F.Type(args[1]).Bits() < 32:
+		t = l.F.Type(args[1])
+		return l.Emit(ir.OpScatter, ir.Void, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1], args[2])
+	case op == ir.OpGather && t.Bits() < 32:
+		word := l.gatherBytes(args[0], args[1], int64(aux), args[2])
+		if t.Bits() == 16 {
+			upper := l.gatherBytes(l.Offset(args[0], 1), args[1], int64(aux), args[2])
+			word = l.op(ir.OpOr, l.imm(ir.OpAnd, word, 0xff), l.imm(ir.OpShl, upper, 8))
+		}
+		return l.Convert(ir.OpBitcast, t, l.to(ir.OpTrunc, ir.Int(t.Bits()), word))
+	}
+	return ir.None
+}
+
+func (l legaliser) laneNumbers(t ir.Type) ir.Value {
+	lanes := make([]ir.Value, t.Lanes())
+	for i := range lanes {
+		lanes[i] = l.F.ConstInt(ir.I32, int64(i))
+	}
+	return l.Vector(lanes...)
+}
+
+// gatherBytes gathers bytes into the low end of i32 lanes. It reads the aligned word around each,
+// which is on the same page.
+func (l legaliser) gatherBytes(ptr, indices ir.Value, scale int64, mask ir.Value) ir.Value {
+	t := l.F.Type(indices)
+	skew := l.imm(ir.OpAnd, l.Convert(ir.OpPtrToInt, ir.I64, ptr), 3)
+	aligned := l.op(ir.OpPtrAdd, ptr, l.op(ir.OpSub, l.F.Const(ir.I64, 0), skew))
+	offsets := l.op(ir.OpAdd, l.imm(ir.OpMul, indices, scale), l.Splat(l.Resize(t.Elem(), skew, false), t.Lanes()))
+	words := l.Emit(ir.OpGather, t.WithElem(ir.I32), 1, aligned, l.imm(ir.OpAnd, offsets, -4), mask)
+	return l.op(ir.OpLShr, words, l.imm(ir.OpShl, l.Resize(t.WithElem(ir.I32), offsets, false), 3))
+}
+
+// readModifyWrite leaves exchange and addition, and makes the rest a compare-and-swap loop.
+func (l legaliser) readModifyWrite(in ir.Instr, ptr, x ir.Value) ir.Value {
+	sync, t := in.Sync(), in.Type
+	combine := sync.RMW.Op()
+	switch sync.RMW {
+	case ir.RMWExchange, ir.RMWAdd:
+		return ir.None
+	case ir.RMWSub:
+		sync.RMW = ir.RMWAdd
+		return l.Emit(ir.OpAtomicRMW, t, sync.Aux(), ptr, l.op(ir.OpSub, l.F.Const(t, 0), x))
+	}
+	sync.RMW = 0
+	first, retry, done := l.Load(t, ptr, t.Size()), l.F.NewBlock(), l.F.NewBlock()
+	l.Jump(retry)
+	l.Block = retry
+	expected := l.F.NewPhi(retry, t, first)
+	found := l.Emit(ir.OpAtomicCAS, t, sync.Aux(), ptr, expected, l.op(combine, expected, x))
+	l.Branch(l.op(ir.OpEq, found, expected), done, retry)
+	l.F.AddArg(expected, found)
+	l.Block = done
+	return found
+}

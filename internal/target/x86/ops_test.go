@@ -1,0 +1,199 @@
+package x86_test
+
+// Every operation, on every type, at every width, against the interpreter.
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/kerneltest"
+)
+
+const items = 1024
+
+var (
+	integers = []ir.Type{ir.I8, ir.I16, ir.I32, ir.I64}
+	floats   = []ir.Type{ir.F16, ir.F32, ir.F64}
+)
+
+func edgeValues(t ir.Type) (values []uint64) {
+	if t.IsFloat() {
+		for _, x := range []float64{0, 1, 0.5, 1.5, 2.5, 3, 65504, 65520, 0x1p-24, 0x1p-25, 1 + 0x1p-11 + 0x1p-40, 0x1p-149, 0x1p31, 0x1p63, 1e300, math.Inf(1)} {
+			values = append(values, ir.FloatBits(t, x), ir.FloatBits(t, -x))
+		}
+		return append(values, ir.FloatBits(t, math.NaN()))
+	}
+	sign := uint64(1) << (t.Bits() - 1)
+	for _, n := range []uint64{0, 1, 2, 7, 8, 16, 31, 32, 63, 64, 1<<24 + 1, 1<<32 - 1, 1<<53 + 1, 1<<62 + 1<<38 + 1, sign, sign - 1} {
+		values = append(values, n&t.Ones(), -n&t.Ones())
+	}
+	return values
+}
+
+// inputs gives the first two operands every pair of edge values where there is room, and then random ones.
+func inputs(t ir.Type, operand int, random bool) []uint64 {
+	rng, edges := rand.New(rand.NewPCG(uint64(operand), 7)), edgeValues(t)
+	values := make([]uint64, items)
+	for i := range values {
+		switch {
+		case random && t.IsFloat():
+			values[i] = ir.FloatBits(t, math.Ldexp(rng.NormFloat64(), rng.IntN(70)-20))
+		case random:
+			values[i] = rng.Uint64() >> rng.IntN(2) * 31 >> (rng.IntN(3) * rng.IntN(30))
+		case operand == 1:
+			values[i] = edges[i/len(edges)%len(edges)]
+		default:
+			values[i] = edges[(i+5*operand)%len(edges)]
+		}
+	}
+	return values
+}
+
+// opKernel builds a kernel that applies operations to its three inputs, and stores each result in a row.
+type opKernel struct {
+	body strings.Builder
+	rows int
+}
+
+func (k *opKernel) line(format string, args ...any) { fmt.Fprintf(&k.body, format+"\n", args...) }
+
+// result computes a value of type t, makes all NaNs one, and stores it.
+func (k *opKernel) result(t ir.Type, op string, operands string) {
+	n := k.rows
+	k.rows++
+	k.line("%%r%d = %s %v %s", n, op, t, operands)
+	stored := fmt.Sprintf("%%r%d", n)
+	switch {
+	case t.IsBool():
+		k.line("%%s%d = sext i16 %s", n, stored)
+		stored = fmt.Sprintf("%%s%d", n)
+	case t.IsFloat():
+		k.line("%%n%d = funordered bool %s, %[2]s\n%%s%[1]d = select %[3]v %%n%[1]d, 77.0, %[2]s", n, stored, t)
+		stored = fmt.Sprintf("%%s%d", n)
+	}
+	k.line("%%p%d = ptradd ptr.global %%row, %d\nstore %%p%[1]d, %[3]s", n, n*items*8, stored)
+}
+
+func (k *opKernel) run(t *testing.T, of ir.Type) {
+	text := fmt.Sprintf(`kernel @k(%%out ptr.global, %%as ptr.global, %%bs ptr.global, %%cs ptr.global) {
+		%%id = query i64 globalid 0
+		%%at = shl i64 %%id, 3
+		%%row = ptradd ptr.global %%out, %%at
+		%%pa = ptradd ptr.global %%as, %%at
+		%%pb = ptradd ptr.global %%bs, %%at
+		%%pc = ptradd ptr.global %%cs, %%at
+		%%a = load %v %%pa
+		%%b = load %[1]v %%pb
+		%%c = load %[1]v %%pc
+		%s
+		return
+	}`, of, k.body.String())
+	for _, random := range []bool{false, true} {
+		args := []any{make([]uint64, k.rows*items), inputs(of, 0, random), inputs(of, 1, random), inputs(of, 2, random)}
+		kerneltest.Run(t, kerneltest.Launch{IR: text, Global: []int{items}, Local: []int{64}, Args: args, EveryWidth: true})
+	}
+}
+
+func TestArithmetic(t *testing.T) {
+	for op := range ir.NumOps {
+		types, constants, compares := integers, []string{"0", "-1", "3", "8", "24", "-100", "#7f"}, false
+		switch op.Info().Class {
+		case ir.ClassInt, ir.ClassBitwise:
+		case ir.ClassIntCompare:
+			compares = true
+		case ir.ClassFloat, ir.ClassFloatCompare:
+			types, constants, compares = floats, []string{"0.5", "-3.0"}, op.Info().Class == ir.ClassFloatCompare
+		default:
+			continue
+		}
+		for _, of := range types {
+			t.Run(fmt.Sprint(op, "-", of), func(t *testing.T) {
+				var k opKernel
+				result := of
+				if compares {
+					result = ir.Bool
+				}
+				k.result(result, op.String(), strings.Join([]string{"%a", "%b", "%c"}[:op.Info().Arity], ", "))
+				for _, constant := range constants {
+					if op.Info().Arity == 2 {
+						k.result(result, op.String(), "%a, "+constant)
+						k.result(result, op.String(), fmt.Sprintf("%v %s, %%b", of, constant))
+					}
+				}
+				if compares {
+					k.result(of, "select", "%r0, %a, %b")
+					k.result(of, "select", "%r0, %b, %a")
+					k.result(ir.I64, "select", "%r1, %id, 0")
+					k.result(ir.F32, "select", "%r1, 0.0, 2.0")
+					k.result(ir.Bool, "or", "%r0, %r2")
+					k.result(ir.Bool, "select", "%r0, %r1, %r4")
+				}
+				k.run(t, of)
+			})
+		}
+	}
+}
+
+func TestNegatedFMA(t *testing.T) {
+	for _, of := range floats {
+		var k opKernel
+		k.line("%%na = fneg %v %%a\n%%nb = fneg %[1]v %%b\n%%nc = fneg %[1]v %%c", of)
+		for _, operands := range []string{"%na, %b, %c", "%a, %nb, %nc", "%na, %nb, %nc", "%a, %a, %a", "%a, 2.0, %b", "%b, %c, 3.0", "%c, %b, %a"} {
+			k.result(of, "fma", operands)
+		}
+		k.run(t, of)
+	}
+}
+
+func TestConversions(t *testing.T) {
+	for _, from := range integers {
+		t.Run(from.String(), func(t *testing.T) {
+			var k opKernel
+			k.line("%%x = add %v %%a, %%b", from) // this leaves bits above a narrow type
+			for _, to := range integers {
+				if to.Bits() < from.Bits() {
+					k.result(to, "trunc", "%x")
+				} else if to != from {
+					k.result(to, "zext", "%x")
+					k.result(to, "sext", "%x")
+				}
+			}
+			for _, to := range floats {
+				k.result(to, "stof", "%x")
+				k.result(to, "utof", "%x")
+				if to.Bits() == from.Bits() {
+					k.result(to, "bitcast", "%x")
+				}
+			}
+			k.run(t, from)
+		})
+	}
+	for _, from := range floats {
+		t.Run(from.String(), func(t *testing.T) {
+			var k opKernel
+			for _, to := range floats {
+				if to.Bits() < from.Bits() {
+					k.result(to, "ftrunc", "%a")
+				} else if to != from {
+					k.result(to, "fext", "%a")
+				}
+			}
+			k.result(ir.Int(from.Bits()), "bitcast", "%a")
+			k.line("%%size = fabs %v %%a", from)
+			for _, to := range integers {
+				// Out of range, targets may differ.
+				for op, bits := range map[string]int{"ftos": to.Bits() - 1, "ftou": to.Bits()} {
+					name, x := op+to.String(), map[string]string{"ftos": "%a", "ftou": "%size"}[op]
+					k.line("%%fits%s = flt bool %%size, #%x", name, ir.FloatBits(from, math.Ldexp(1, bits)))
+					k.line("%%%s = select %v %%fits%[1]s, %[3]s, 1.0", name, from, x)
+					k.result(to, op, "%"+name)
+				}
+			}
+			k.run(t, from)
+		})
+	}
+}

@@ -1,0 +1,181 @@
+package x86
+
+// Building vectors, taking them apart, and shuffling them.
+
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
+
+// Immediates of shuffles.
+const (
+	evenWords  = 0x88 // vshufps: lanes 0 and 2 of each source
+	oddWords   = 0xdd
+	swapMiddle = 0xd8 // vpermq: 0, 2, 1, 3
+)
+
+func (s *selector) moveLanes(v ir.Value) []vreg {
+	f, in, args := s.f, s.f.Instr(v), s.f.Args(v)
+	l := layoutOf(in.Type)
+	switch in.Op {
+	case ir.OpSplat:
+		r := s.reg(args[0])
+		if s.vregs[r].class == general {
+			r = s.toVectorRegister(r, scalarSize(in.Type))
+		}
+		return s.broadcast(l, r)
+	case ir.OpVector:
+		if allConstant(f, args) {
+			return s.constantLanes(l, laneSize(in.Type), func(lane int) uint64 { return f.Instr(args[lane]).Aux })
+		}
+		return s.buildVector(l, args)
+	case ir.OpExtract:
+		return s.single(s.extract(in.Type, s.regs(args[0]), int(in.Aux)))
+	case ir.OpShuffle:
+		if f.Type(args[0]) == in.Type {
+			return s.shuffle(l, s.regs(args[0]), s.regs(args[1]), f.Indices(v))
+		}
+	case ir.OpPermute:
+		if in.Type.Lanes() == 8 {
+			return s.lanewise(opVpermd, l, 0, s.regs(args[1]), s.regs(args[0]))
+		}
+	}
+	panic(s.unexpected(v))
+}
+
+func (s *selector) broadcast(l layout, r vreg) []vreg {
+	all := s.vec(byLane{opVpbroadcastd, opVpbroadcastq}.in(l), l.size, 0, r)
+	return s.each(l.count, func(int) vreg { return all })
+}
+
+func (s *selector) constantLanes(l layout, laneSize int, lane func(i int) uint64) []vreg {
+	perPart := int(l.size) / laneSize
+	return s.each(l.count, func(part int) vreg {
+		return s.table(laneSize, func(i int) uint64 { return lane(part*perPart + i%perPart) })
+	})
+}
+
+func (s *selector) buildVector(l layout, lanes []ir.Value) []vreg {
+	size := scalarSize(s.f.Type(lanes[0]))
+	perHalf := 16 / int(size)
+	return s.joinQuads(l, func(half int) (r vreg) {
+		for i, v := range lanes[half*perHalf:][:perHalf] {
+			lane := s.reg(v)
+			if s.vregs[lane].class == vector {
+				lane = s.toGeneralRegister(lane, size)
+			}
+			if i == 0 {
+				r = s.toVectorRegister(lane, size)
+			} else {
+				r = s.vec(byLane{opVpinsrd, opVpinsrq}.in(l), 16, int64(i), r, lane)
+			}
+		}
+		return r
+	})
+}
+
+func (s *selector) extract(t ir.Type, parts []vreg, lane int) vreg {
+	size := scalarSize(t)
+	perHalf := 16 / int(size)
+	half, i := s.quad(parts, lane/perHalf), int64(lane%perHalf)
+	switch {
+	case i == 0 && classOf(t) == vector:
+		return half
+	case i == 0:
+		return s.toGeneralRegister(half, size)
+	case classOf(t) == general:
+		return s.gpr(byLane{opVpextrd, opVpextrq}.in(layoutOf(t)), size, i, half)
+	case size == 8:
+		return s.vec(opVpunpckhqdq, 16, 0, half, half)
+	}
+	return s.vec(opVpshufd, 16, i, half)
+}
+
+// shuffle works on 32-bit words, a register of the result at a time.
+func (s *selector) shuffle(l layout, x, y []vreg, indices []int16) []vreg {
+	sources, perPart := slices.Concat(x, y), int(l.size)/4
+	words := make([]int, 0, l.count*perPart)
+	for _, lane := range indices {
+		if l.double {
+			words = append(words, 2*int(lane), 2*int(lane)+1)
+		} else {
+			words = append(words, int(lane))
+		}
+	}
+	return s.each(l.count, func(part int) vreg {
+		wanted := words[part*perPart:][:perPart]
+		if r := s.zipOrUnzip(l, sources, wanted); r != 0 {
+			return r
+		}
+		return s.blendWords(l.size, sources, wanted)
+	})
+}
+
+// zipOrUnzip selects the four shuffles that interleaved accesses are made of, or returns 0.
+func (s *selector) zipOrUnzip(l layout, sources []vreg, wanted []int) vreg {
+	n, unit := len(wanted), 1
+	if l.double {
+		unit = 2
+	}
+	// matches takes the lane of a, then b, that each lane should be.
+	matches := func(a, b int, from func(lane int) int) bool {
+		for i, word := range wanted {
+			at := from(i/unit)*unit + i%unit
+			if word != [2]int{a, b}[at/n]*n+at%n {
+				return false
+			}
+		}
+		return true
+	}
+	across := func(r vreg) vreg {
+		if l.size == 16 {
+			return r
+		}
+		return s.once(opVpermq, 32, swapMiddle, r)
+	}
+	lanes, a, b := n/unit, wanted[0]/n, wanted[n-1]/n
+	for side := range 2 {
+		unpack := [2]byLane{{opVpunpckldq, opVpunpcklqdq}, {opVpunpckhdq, opVpunpckhqdq}}[side].in(l)
+		switch {
+		case matches(a, b, func(lane int) int { return lane%2*lanes + (side*lanes+lane)/2 }):
+			return s.vec(unpack, l.size, 0, across(sources[a]), across(sources[b]))
+		case !matches(a, b, func(lane int) int { return 2*lane + side }):
+		case l.double:
+			return across(s.vec(unpack, l.size, 0, sources[a], sources[b]))
+		default:
+			return across(s.vec(opVshufps, l.size, [2]int64{evenWords, oddWords}[side], sources[a], sources[b]))
+		}
+	}
+	return 0
+}
+
+// blendWords permutes each source that has a share in the result, and blends them.
+func (s *selector) blendWords(size uint8, sources []vreg, wanted []int) (result vreg) {
+	n := len(wanted)
+	for i, source := range sources {
+		var share, control int64
+		var order [8]uint64
+		moved := false
+		for lane, word := range wanted {
+			if word/n == i {
+				share |= 1 << lane
+				control |= int64(word%n) << (2 * lane)
+				order[lane], moved = uint64(word%n), moved || word%n != lane
+			}
+		}
+		switch {
+		case share == 0:
+			continue
+		case moved && size == 16:
+			source = s.vec(opVpshufd, size, control, source)
+		case moved:
+			source = s.vec(opVpermd, size, 0, s.table(4, func(lane int) uint64 { return order[lane] }), source)
+		}
+		if result != 0 {
+			source = s.vec(opVpblendd, size, share, result, source)
+		}
+		result = source
+	}
+	return result
+}

@@ -1,0 +1,190 @@
+package x86
+
+// Addresses, and the instructions that use them.
+
+import "github.com/trefoil-cl/trefoil/internal/ir"
+
+// address is a memory operand.
+type address struct {
+	area        area
+	base, index vreg
+	scale       uint8
+	disp        int32
+}
+
+func (a address) apply(in inst) inst {
+	in.area, in.src[srcBase], in.src[srcIndex], in.scale, in.disp = a.area, a.base, a.index, a.scale, a.disp
+	return in
+}
+
+func (a address) plus(bytes int) address {
+	a.disp += int32(bytes)
+	return a
+}
+
+// maxDisplacement leaves room for what a frame and the parts of a vector add.
+const maxDisplacement = 1 << 29
+
+// addressOf folds the additions behind ptr into a memory operand, with an index if it may have one.
+// A sum from outside the loop is left in its one register.
+func (s *selector) addressOf(ptr ir.Value, mayIndex bool) address {
+	f, a := s.f, address{area: areaBase}
+	displace := func(v ir.Value, factor int64) bool {
+		n, ok := s.smallConstant(v)
+		if total := int64(a.disp) + n*factor; ok && max(total, -total) < maxDisplacement {
+			a.disp = int32(total)
+			return true
+		}
+		return false
+	}
+	inLoop := func(v ir.Value, op ir.Op) bool {
+		return f.Op(v) == op && s.blocks[f.Instr(v).Block].loop == s.blocks[s.current].loop
+	}
+	for ; f.Op(ptr) == ir.OpPtrAdd || f.Op(ptr) == ir.OpSpaceCast; ptr = f.Arg(ptr, 0) {
+		if f.Op(ptr) == ir.OpSpaceCast || displace(f.Arg(ptr, 1), 1) {
+			continue
+		}
+		if !mayIndex || a.index != 0 || !inLoop(ptr, ir.OpPtrAdd) {
+			break
+		}
+		index := f.Arg(ptr, 1)
+		a.scale = 1
+		if inLoop(index, ir.OpShl) {
+			if n, ok := f.ConstBits(f.Arg(index, 1)); ok && n <= 3 {
+				index, a.scale = f.Arg(index, 0), 1<<n
+			}
+		}
+		if inLoop(index, ir.OpAdd) && displace(f.Arg(index, 1), int64(a.scale)) {
+			index = f.Arg(index, 0)
+		}
+		a.index = s.reg(index)
+	}
+	if f.Op(ptr) == ir.OpSlot {
+		a.area, a.disp = areaSlots, a.disp+int32(s.slotOffset(ptr))
+	} else {
+		a.base = s.reg(ptr)
+	}
+	return a
+}
+
+func (s *selector) memory(v ir.Value) {
+	f, in, args := s.f, s.f.Instr(v), s.f.Args(v)
+	if in.Op == ir.OpFence {
+		s.fence(in.Sync())
+		return
+	}
+	addr, size := s.addressOf(args[0], in.Op != ir.OpGather && in.Op != ir.OpScatter), scalarSize(in.Type)
+	switch in.Op {
+	case ir.OpLoad, ir.OpAtomicLoad:
+		s.parts[v] = s.load(in.Type, addr, in.Op == ir.OpAtomicLoad || in.Flags&ir.Volatile != 0)
+	case ir.OpStore:
+		s.store(f.Type(args[1]), addr, s.regs(args[1]))
+	case ir.OpAtomicStore:
+		s.store(f.Type(args[1]), addr, s.regs(args[1]))
+		s.fence(in.Sync())
+	case ir.OpAtomicRMW:
+		op := opXadd
+		if in.Sync().RMW == ir.RMWExchange {
+			op = opXchg
+		}
+		s.setOne(v, s.def(general, addr.apply(inst{op: op, size: size, src: [numSources]vreg{s.reg(args[1])}})))
+	case ir.OpAtomicCAS:
+		s.setOne(v, s.def(general, addr.apply(inst{op: opCAS, size: size, src: [numSources]vreg{srcA: s.reg(args[1]), srcC: s.reg(args[2])}})))
+	case ir.OpMaskedLoad:
+		l, mask := layoutOf(in.Type), s.plainMask(args[1], laneSize(in.Type))
+		s.parts[v] = s.each(l.count, func(i int) vreg {
+			load := inst{op: byLane{opVmaskLoadD, opVmaskLoadQ}.in(l), size: l.size, src: [numSources]vreg{mask[i]}}
+			return s.def(vector, addr.plus(32*i).apply(load))
+		})
+	case ir.OpMaskedStore:
+		t := f.Type(args[1])
+		l, mask := layoutOf(t), s.plainMask(args[2], laneSize(t))
+		for i, part := range s.regs(args[1]) {
+			store := inst{op: byLane{opVmaskStoreD, opVmaskStoreQ}.in(l), size: l.size, src: [numSources]vreg{srcA: mask[i], srcC: part}}
+			s.do(addr.plus(32 * i).apply(store))
+		}
+	case ir.OpGather:
+		addr.scale = uint8(in.Aux)
+		s.parts[v] = s.gather(in.Type, addr, args[1], args[2])
+	case ir.OpScatter:
+		addr.scale = uint8(in.Aux)
+		s.scatter(addr, args[1], args[2], args[3])
+	default:
+		panic(s.unexpected(v))
+	}
+}
+
+// fence keeps a later load from passing an earlier store, the one reordering that x86 makes. Only
+// other threads could tell, and they run other work-groups.
+func (s *selector) fence(sync ir.Sync) {
+	if sync.Order == ir.SeqCst && sync.Scope >= ir.ScopeDevice {
+		s.do(inst{op: opMfence})
+	}
+}
+
+func (s *selector) load(t ir.Type, addr address, kept bool) []vreg {
+	l := layoutOf(t)
+	in := inst{size: l.size, double: l.double, kept: kept}
+	switch {
+	case t.IsVector():
+		in.op = [...]opcode{1: opVpmovzxbd, 2: opVpmovzxwd, 4: opVmovups, 8: opVmovups}[t.ElemSize()]
+	case classOf(t) == vector:
+		in.op = opVmovScalar
+	default:
+		in.op = [...]opcode{1: opMovzxB, 2: opMovzxW, 4: opMov, 8: opMov}[t.ElemSize()]
+	}
+	return s.each(l.count, func(i int) vreg { return s.def(classOf(t), addr.plus(i*t.Size()/l.count).apply(in)) })
+}
+
+func (s *selector) store(t ir.Type, addr address, parts []vreg) {
+	l := layoutOf(t)
+	bytes := t.Size() / l.count
+	in := inst{size: uint8(bytes), double: l.double}
+	switch {
+	case t.IsVector():
+		in.op = [...]opcode{4: opVstored, 8: opVstoreq, 16: opVstoreups, 32: opVstoreups}[bytes]
+	case classOf(t) == vector:
+		in.op = opVstoreScalar
+	case bytes == 1:
+		in.op = opStoreB
+	default:
+		in.op = opStore
+	}
+	for i, part := range parts {
+		if t.IsVector() && t.Bits() < 32 {
+			part = s.pack(part, l.size, t.ElemSize())
+		}
+		in.src[srcA] = part
+		s.do(addr.plus(i * bytes).apply(in))
+	}
+}
+
+func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vreg {
+	l, index, on := layoutOf(t), s.regs(indices), s.plainMask(mask, laneSize(t))
+	gather := func(op opcode, size uint8, index, on vreg) vreg {
+		addr.index = index
+		return s.def(vector, addr.apply(inst{op: op, size: size, src: [numSources]vreg{srcB: on}}))
+	}
+	switch longIndices := layoutOf(s.f.Type(indices)).double; {
+	case longIndices == l.double:
+		return s.each(l.count, func(i int) vreg { return gather(byLane{opVgatherDD, opVgatherQQ}.in(l), l.size, index[i], on[i]) })
+	case l.double:
+		return s.each(l.count, func(i int) vreg { return gather(opVgatherDQ, 32, s.quad(index, i), on[i]) })
+	}
+	return s.joinQuads(l, func(i int) vreg { return gather(opVgatherQD, 32, index[i], s.quad(on, i)) })
+}
+
+// scatter puts indices and values in the scratch area, for a loop over the lanes that are on. The
+// instruction's size is that of an element, and double says that the indices have 64 bits.
+func (s *selector) scatter(addr address, indices, values, mask ir.Value) {
+	asLanes := func(v ir.Value) ir.Type { return s.f.Type(v).WithElem(ir.Int(8 * laneSize(s.f.Type(v)))) }
+	s.store(asLanes(indices), address{area: areaScratch}, s.regs(indices))
+	s.store(asLanes(values), address{area: areaScratch, disp: scratchValues}, s.regs(values))
+	on := s.immediate(1<<s.f.Type(mask).Lanes() - 1)
+	if !s.f.IsConst(mask, 1) {
+		on = s.maskBits(mask)
+	}
+	s.do(addr.apply(inst{
+		op: opScatter, size: uint8(s.f.Type(values).ElemSize()), double: s.f.Type(indices).Bits() == 64, src: [numSources]vreg{on},
+	}))
+}

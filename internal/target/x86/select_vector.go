@@ -1,0 +1,202 @@
+package x86
+
+// Arithmetic in vector registers: integer vectors, and floats whether vectors or scalars.
+
+import "github.com/trefoil-cl/trefoil/internal/ir"
+
+// byLane is an instruction for 32-bit lanes, and one for 64-bit lanes.
+type byLane [2]opcode
+
+func (ops byLane) in(l layout) opcode {
+	if l.double {
+		return ops[1]
+	}
+	return ops[0]
+}
+
+var vectorForms = [ir.NumOps]byLane{
+	ir.OpAdd: {opVpaddd, opVpaddq}, ir.OpPtrAdd: {1: opVpaddq}, ir.OpSub: {opVpsubd, opVpsubq}, ir.OpMul: {opVpmulld},
+	ir.OpAnd: {opVpand, opVpand}, ir.OpOr: {opVpor, opVpor}, ir.OpXor: {opVpxor, opVpxor},
+	ir.OpShl: {opVpsllvd, opVpsllvq}, ir.OpLShr: {opVpsrlvd, opVpsrlvq}, ir.OpAShr: {opVpsravd},
+	ir.OpSMin: {opVpminsd}, ir.OpSMax: {opVpmaxsd}, ir.OpUMin: {opVpminud}, ir.OpUMax: {opVpmaxud}, ir.OpAbs: {opVpabsd},
+}
+
+var constantShifts = [ir.NumOps]byLane{
+	ir.OpShl: {opVpslld, opVpsllq}, ir.OpLShr: {opVpsrld, opVpsrlq}, ir.OpAShr: {opVpsrad},
+}
+
+func (s *selector) vectorInteger(v ir.Value) []vreg {
+	f, op, args := s.f, s.f.Op(v), s.f.Args(v)
+	l, x, y := layoutOf(f.Type(v)), args[0], args[len(args)-1]
+	n, constant := f.ConstSigned(y)
+	switch {
+	case constant && constantShifts[op] != byLane{}:
+		return s.lanewise(constantShifts[op].in(l), l, n, s.regs(x))
+	case op == ir.OpRotL:
+		return s.rotateBytes(l, s.regs(x), int(n/8))
+	case op == ir.OpMul && l.double:
+		return s.multiply64(l, x, y)
+	case op == ir.OpSMulHi:
+		return s.mulHigh32(opVpmuldq, l, s.regs(x), s.regs(y))
+	case op == ir.OpUMulHi:
+		return s.mulHigh32(opVpmuludq, l, s.regs(x), s.regs(y))
+	case op == ir.OpAnd && s.inverseOf(x) != ir.None:
+		return s.lanewise(opVpandn, l, 0, s.regs(s.inverseOf(x)), s.regs(y))
+	case op == ir.OpAnd && s.inverseOf(y) != ir.None:
+		return s.lanewise(opVpandn, l, 0, s.regs(s.inverseOf(y)), s.regs(x))
+	case vectorForms[op].in(l) == opNone:
+		panic(s.unexpected(v))
+	}
+	return s.lanewise(vectorForms[op].in(l), l, 0, s.regs(x), s.regs(y))
+}
+
+func (s *selector) rotateBytes(l layout, x []vreg, by int) []vreg {
+	last := 3
+	if l.double {
+		last = 7
+	}
+	order := s.table(1, func(i int) uint64 { return uint64(i&15&^last | (i-by)&last) })
+	return s.each(l.count, func(i int) vreg { return s.vec(opVpshufb, l.size, 0, x[i], order) })
+}
+
+// fitsUint32 reports whether the upper half of every lane of an i64 vector is clear.
+func fitsUint32(f *ir.Func, v ir.Value) bool {
+	switch op := f.Op(v); op {
+	case ir.OpConst:
+		return f.Instr(v).Aux>>32 == 0
+	case ir.OpAnd:
+		return f.Op(f.Arg(v, 1)) == ir.OpConst && fitsUint32(f, f.Arg(v, 1))
+	case ir.OpLShr:
+		n, ok := f.ConstBits(f.Arg(v, 1))
+		return ok && n&63 >= 32
+	default:
+		return op == ir.OpZExt
+	}
+}
+
+func fitsSigned32(f *ir.Func, v ir.Value) bool {
+	n, constant := f.ConstSigned(v)
+	return f.Op(v) == ir.OpSExt || constant && fitsInt32(n)
+}
+
+func (s *selector) multiply64(l layout, x, y ir.Value) []vreg {
+	if fitsSigned32(s.f, x) && fitsSigned32(s.f, y) {
+		return s.lanewise(opVpmuldq, l, 0, s.regs(x), s.regs(y))
+	}
+	var cross []vreg
+	for range 2 {
+		if !fitsUint32(s.f, x) {
+			term := s.lanewise(opVpmuludq, l, 0, s.lanewise(opVpsrlq, l, 32, s.regs(x)), s.regs(y))
+			if cross != nil {
+				term = s.lanewise(opVpaddq, l, 0, cross, term)
+			}
+			cross = term
+		}
+		x, y = y, x
+	}
+	low := s.lanewise(opVpmuludq, l, 0, s.regs(x), s.regs(y))
+	if cross == nil {
+		return low
+	}
+	return s.lanewise(opVpaddq, l, 0, low, s.lanewise(opVpsllq, l, 32, cross))
+}
+
+// mulHigh32 multiplies the even lanes and the odd ones into 64 bits, and takes the upper halves.
+func (s *selector) mulHigh32(multiply opcode, l layout, x, y []vreg) []vreg {
+	const oddToEven, oddLanes = 0xf5, 0xaa
+	return s.each(l.count, func(i int) vreg {
+		even := s.vec(opVpsrlq, l.size, 32, s.vec(multiply, l.size, 0, x[i], y[i]))
+		odd := s.vec(multiply, l.size, 0, s.once(opVpshufd, l.size, oddToEven, x[i]), s.once(opVpshufd, l.size, oddToEven, y[i]))
+		return s.vec(opVpblendd, l.size, oddLanes, even, odd)
+	})
+}
+
+// packed is the layout for an instruction that has no scalar form.
+func (l layout) packed() layout {
+	l.size = max(l.size, 16)
+	return l
+}
+
+var floatForms = [ir.NumOps]opcode{ir.OpFAdd: opVadd, ir.OpFSub: opVsub, ir.OpFMul: opVmul, ir.OpFDiv: opVdiv}
+
+func (s *selector) float(v ir.Value) []vreg {
+	op, t, args := s.f.Op(v), s.f.Type(v), s.f.Args(v)
+	l, x, sign := layoutOf(t), s.regs(args[0]), uint64(1)<<(t.Bits()-1)
+	switch op {
+	case ir.OpFNeg:
+		return s.lanewise(opVxorps, l.packed(), 0, x, s.repeated(l, sign))
+	case ir.OpFAbs:
+		return s.lanewise(opVandps, l.packed(), 0, x, s.repeated(l, sign-1))
+	case ir.OpSqrt:
+		if t.IsVector() {
+			return s.lanewise(opVsqrt, l, 0, x)
+		}
+		return s.lanewise(opVsqrtScalar, l, 0, x, x)
+	case ir.OpRoundEven, ir.OpFloor, ir.OpCeil, ir.OpRoundZero:
+		const quietly = 8
+		mode := [ir.NumOps]int64{ir.OpFloor: 1, ir.OpCeil: 2, ir.OpRoundZero: 3}
+		return s.lanewise(byLane{opVroundps, opVroundpd}.in(l), l.packed(), mode[op]|quietly, x)
+	case ir.OpFMA:
+		var operands [3][]vreg
+		var negated opcode
+		for i, arg := range args {
+			if s.isLocal(arg, ir.OpFNeg) {
+				arg = s.f.Arg(arg, 0)
+				negated ^= [3]opcode{opVfnmadd, opVfnmadd, opVfmsub}[i] - opVfmadd
+			}
+			operands[i] = s.regs(arg)
+		}
+		return s.lanewise(opVfmadd+negated, l, 0, operands[:]...)
+	}
+	return s.lanewise(floatForms[op], l, 0, x, s.regs(args[1]))
+}
+
+// compareFloats gives lanes of ones or zeros, for scalars too.
+func (s *selector) compareFloats(v ir.Value) []vreg {
+	predicates := [ir.NumOps]int64{ir.OpFEq: 0, ir.OpFLt: 1, ir.OpFLe: 2, ir.OpFUnordered: 3, ir.OpFNe: 4}
+	x, y := s.f.Arg(v, 0), s.f.Arg(v, 1)
+	return s.lanewise(opVcmp, layoutOf(s.f.Type(x)), predicates[s.f.Op(v)], s.regs(x), s.regs(y))
+}
+
+// choose selects a Select of anything but masks.
+func (s *selector) choose(v ir.Value) []vreg {
+	f, t := s.f, s.f.Type(v)
+	l, c, x, y := layoutOf(t), f.Arg(v, 0), f.Arg(v, 1), f.Arg(v, 2)
+	if classOf(t) == general {
+		in := inst{op: opCmov, size: l.size, src: [numSources]vreg{s.reg(y), s.reg(x)}}
+		in.cond = s.flags(c)
+		return s.single(s.def(general, in))
+	}
+	if f.Op(c) == ir.OpFLt {
+		switch low, upper := f.Arg(c, 0), f.Arg(c, 1); {
+		case low == x && upper == y:
+			return s.lanewise(opVmin, l, 0, s.regs(x), s.regs(y))
+		case low == y && upper == x:
+			return s.lanewise(opVmax, l, 0, s.regs(x), s.regs(y))
+		}
+	}
+	var mask []vreg
+	switch in := f.Instr(c); {
+	case t.IsVector():
+		var inverted bool
+		if mask, inverted = s.mask(c, laneSize(t)); inverted {
+			x, y = y, x
+		}
+	case in.Op.Info().Class == ir.ClassFloatCompare && in.Block == s.current && f.Type(f.Arg(c, 0)) == t:
+		mask = s.compareFloats(c)
+	default:
+		mask = s.single(s.vec(opVmovq, 8, 0, s.spread(c, 8)))
+	}
+	switch l = l.packed(); {
+	case f.IsConst(y, 0):
+		return s.lanewise(opVpand, l, 0, mask, s.regs(x))
+	case f.IsConst(x, 0):
+		return s.lanewise(opVpandn, l, 0, mask, s.regs(y))
+	}
+	return s.lanewise(opVblendvps, l, 0, s.regs(y), s.regs(x), mask)
+}
+
+// spread turns a scalar bool into all ones or zeros.
+func (s *selector) spread(v ir.Value, size uint8) vreg {
+	return s.gpr(opNeg, size, 0, s.zeroExtend32(s.reg(v)))
+}

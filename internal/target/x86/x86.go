@@ -1,0 +1,113 @@
+// Package x86 generates x86-64 code, with AVX2, FMA, F16C and BMI2, for widened kernels.
+//
+// The code is position-independent. It is to be mapped at a multiple of 64 bytes and entered by
+// CALL, with RSP+8 a multiple of 128 and R15 the address of an abi.Group. It keeps R15 and no other
+// register.
+package x86
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trefoil-cl/trefoil/internal/diag"
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/widen"
+)
+
+var machine = widen.Machine{
+	Registers:     16,
+	RegisterBytes: 32,
+	// A masked store takes some 40 micro-operations on AMD's cores before Zen 4.
+	FastMasked: func(op ir.Op, t ir.Type) bool { return op == ir.OpMaskedLoad && t.Bits() >= 32 },
+}
+
+// maxStack is the most stack that a kernel may need, for all the work-items that it runs at once.
+const maxStack = 1 << 30
+
+// Code is a module as machine code.
+type Code struct {
+	Bytes []byte
+	Width int // how many work-items it runs at once
+	Stack int // the bytes that it needs below the stack pointer, with all that it calls
+	// Listing is the code as text, if that was asked for.
+	Listing string
+
+	lines []line
+}
+
+// Position returns where in the source the instruction at an offset comes from.
+func (c *Code) Position(offset int) diag.Pos {
+	i, found := slices.BinarySearchFunc(c.lines, int32(offset), func(l line, offset int32) int { return cmp.Compare(l.offset, offset) })
+	if !found {
+		i--
+	}
+	if i < 0 {
+		return 0
+	}
+	return c.lines[i].pos
+}
+
+// Compile widens a kernel, the last function of m, and generates its code. It uses m up.
+func Compile(m *ir.Module, options widen.Options, listing bool) (*Code, error) {
+	options.Machine = machine
+	wide, width := widen.Kernel(m, options)
+	for _, f := range wide.Funcs {
+		legalise(f)
+	}
+	if options.After != nil {
+		options.After("legalise", wide)
+	}
+	code, err := generate(wide, listing)
+	if err == nil {
+		code.Width = width
+	}
+	return code, err
+}
+
+// generate takes legal IR, in which callees come first and the entry last.
+func generate(m *ir.Module, listing bool) (*Code, error) {
+	e := emitter{module: m}
+	e.bytes(0xe9) // jmp
+	toEntry := e.reference(0)
+	if listing {
+		e.listing = &strings.Builder{}
+	}
+	constants := &pool{offsets: map[[32]byte]int32{}}
+	index, stack := make(map[*ir.Func]int, len(m.Funcs)), make([]int, len(m.Funcs))
+	for i, f := range m.Funcs {
+		index[f] = i
+		fn := selectFunc(f, constants, index)
+		fn.clean()
+		a := allocate(fn, constants)
+		frame := a.layOutFrame()
+		if stack[i] = frame.size + 8 + deepestCall(fn, stack); stack[i] > maxStack {
+			return nil, fmt.Errorf("its private memory comes to %d bytes for the work-items that run together; the limit is %d", stack[i], maxStack)
+		}
+		e.function(a, frame)
+	}
+	e.align(32)
+	poolStart := int32(len(e.encoder.code))
+	for _, ref := range e.poolRefs {
+		e.patch(ref, poolStart+ref.target)
+	}
+	last := len(m.Funcs) - 1
+	e.patch(toEntry, e.starts[last])
+	code := &Code{Bytes: append(e.encoder.code, constants.data...), Stack: stack[last], lines: e.lines}
+	if listing {
+		code.Listing = e.listing.String() + constants.String()
+	}
+	return code, nil
+}
+
+func deepestCall(fn *function, stack []int) (deepest int) {
+	for b := range fn.blocks {
+		for i := range fn.blocks[b].insts {
+			if in := &fn.blocks[b].insts[i]; in.op == opCall {
+				deepest = max(deepest, stack[in.imm])
+			}
+		}
+	}
+	return deepest
+}
