@@ -4,6 +4,7 @@ package compile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/opt"
@@ -31,6 +32,7 @@ var passes = []pass{
 	{name: "infer-spaces", function: opt.InferSpaces},
 	{name: "if-convert", function: opt.IfConvert},
 	{name: "unroll", function: opt.Unroll},
+	{name: "select-elements", function: opt.SelectElements},
 	{name: "forward", function: opt.Forward},
 	{name: "thread-jumps", function: opt.ThreadJumps},
 	{name: "if-convert", function: opt.IfConvert},
@@ -80,14 +82,18 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 	m = ir.Extract(kernel)
 	root, dump := m.Funcs[len(m.Funcs)-1], p.Dump(kernel.Name)
 	finish := func() error {
-		function = kernel.Name
 		dump.Write(name+".ir", func() string { return m.Text(ir.ShowPositions) })
-		if p.Debug.Verify {
-			if err := ir.Verify(m); err != nil {
-				return fault(err)
-			}
+		if !p.Debug.Verify {
+			return nil
 		}
-		return nil
+		err := ir.Verify(m)
+		if err == nil {
+			return nil
+		}
+		if i := slices.IndexFunc(m.Funcs, func(f *ir.Func) bool { return ir.VerifyFunc(f) != nil }); i >= 0 {
+			function = m.Funcs[i].Name
+		}
+		return fault(err)
 	}
 	if err := finish(); err != nil {
 		return nil, err
@@ -96,7 +102,7 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 		if !pass.required && (!p.Optimise || p.Debug.Skip != nil && p.Debug.Skip(step, pass.name)) {
 			continue
 		}
-		name = pass.name
+		name, function = pass.name, kernel.Name
 		if pass.module != nil {
 			if err := pass.module(m, facts); err != nil {
 				return nil, fmt.Errorf("kernel '%s': %w", kernel.Name, err)

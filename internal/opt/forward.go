@@ -55,6 +55,7 @@ func Forward(f *ir.Func) {
 			}
 		}
 	}
+	w.b.F = f
 	ends := make([]int32, len(f.Blocks))
 	var old []ir.Value
 	for _, b := range w.dom.Preorder() {
@@ -64,12 +65,8 @@ func Forward(f *ir.Func) {
 		if len(f.Blocks[b].Preds) > 1 {
 			w.extend(memoryLink{join: b})
 		}
-		old = append(old[:0], f.Blocks[b].Values...)
-		f.Blocks[b].Values, w.b = f.Blocks[b].Values[:0], ir.Builder{F: f, Block: b}
-		for _, v := range old {
-			w.visit(v)
-			f.Blocks[b].Values = append(f.Blocks[b].Values, v)
-		}
+		w.b.Block = b
+		old = rewriteBlock(&w.b, old, w.visit)
 		ends[b] = w.link
 	}
 	if w.changed {
@@ -87,12 +84,11 @@ func (w *forwarder) extend(l memoryLink) {
 	w.links = append(w.links, l)
 }
 
-func (w *forwarder) visit(v ir.Value) {
+func (w *forwarder) visit(_ *ir.Builder, v ir.Value) {
 	f := w.f
 	op, plain := f.Op(v), !isVolatile(f, v)
 	switch {
 	case op == ir.OpLoad && plain:
-		w.b.Pos = f.Instr(v).Pos
 		if x := w.available(v, f.Type(v)); x != ir.None {
 			f.Replace(v, x)
 			w.changed = true

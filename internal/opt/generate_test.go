@@ -26,6 +26,7 @@ type object struct {
 	indexed  bool    // offsets may be computed
 	punned   bool
 	readOnly bool
+	pointer  ir.Type // if not void, address is that of a variable of this type, which points to the object
 }
 
 type generator struct {
@@ -55,6 +56,10 @@ type loopTargets struct{ next, done ir.BlockID }
 
 // generate makes a module that ends in the kernel (out, in, i32, i64).
 func generate(seed uint64, groups bool) *ir.Module {
+	return generateSized(seed, groups, 4+int(seed%31))
+}
+
+func generateSized(seed uint64, groups bool, statements int) *ir.Module {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), module: &ir.Module{}}
 	g.table = &ir.Global{Name: "table", Space: ir.SpaceConstant, Size: 64, Align: 16, ReadOnly: true, Init: make([]byte, 60)}
 	for i := range g.table.Init {
@@ -68,7 +73,7 @@ func generate(seed uint64, groups bool) *ir.Module {
 	for i := range g.IntN(3) {
 		g.helper(fmt.Sprint("helper", i))
 	}
-	g.kernel()
+	g.kernel(statements)
 	return g.module
 }
 
@@ -104,12 +109,12 @@ func (g *generator) helper(name string) {
 	g.callees = append(g.callees, f)
 }
 
-func (g *generator) kernel() {
+func (g *generator) kernel(statements int) {
 	global := ir.Ptr(ir.SpaceGlobal)
 	f := &ir.Func{Name: "random", Kernel: &ir.KernelInfo{}, Params: []ir.Param{
 		{Name: "out", Type: global}, {Name: "in", Type: global}, {Name: "a", Type: ir.I32}, {Name: "b", Type: ir.I64},
 	}}
-	g.begin(f, 4+g.IntN(30))
+	g.begin(f, statements)
 	b := g.b
 	id := b.Query(ir.QueryGlobalID, 0)
 	window := b.Op(ir.OpPtrAdd, f.Param(0), b.OpImm(ir.OpMul, id, windowBytes))
@@ -119,12 +124,16 @@ func (g *generator) kernel() {
 		object{address: window, size: scratchSize, t: g.anyType(), indexed: true, punned: g.oneIn(2)})
 	first := len(g.objects)
 	g.declare(2 + g.IntN(4))
+	declared := g.objects[first:]
+	if g.oneIn(2) {
+		g.declarePointer()
+	}
 	g.uniform = g.shared != nil
 	for g.budget > 0 {
 		g.statement(3)
 	}
 	at := scratchSize
-	for _, o := range g.objects[first:] {
+	for _, o := range declared {
 		if !g.oneIn(6) {
 			b.Copy(b.Offset(window, int64(at)), o.address, int64(o.size), 1)
 		}
@@ -154,6 +163,29 @@ func (g *generator) declare(count int) {
 			}
 		}
 		g.objects = append(g.objects, o)
+	}
+}
+
+// declarePointer adds a pointer to 8 bytes of another object.
+func (g *generator) declarePointer() {
+	o := object{size: 8, t: g.intType(), indexed: g.oneIn(4), pointer: ir.Ptr(pick(g, ir.SpaceGlobal, ir.SpaceGeneric, ir.SpaceGeneric))}
+	o.address = g.f.NewSlot(ir.Slot{Name: "p", Size: 8, Align: 8})
+	g.aim(o)
+	g.objects = append(g.objects, o)
+}
+
+func (g *generator) aim(pointer object) {
+	for {
+		o := g.object(true)
+		if o.size < 8 || o.pointer == ir.Void && pointer.pointer.Space == ir.SpaceGlobal && g.f.Type(o.address) != pointer.pointer {
+			continue
+		}
+		ptr := g.b.Convert(ir.OpSpaceCast, pointer.pointer, g.address(o, 8))
+		if g.oneIn(5) {
+			ptr = g.b.Convert(ir.OpPtrToInt, ir.I64, ptr)
+		}
+		g.b.Store(pointer.address, ptr, 8)
+		return
 	}
 }
 
@@ -192,6 +224,10 @@ func (g *generator) statement(depth int) {
 		g.exchange()
 	case 11, 12:
 		g.update()
+	case 13:
+		if o := g.objects[len(g.objects)-1]; o.pointer != ir.Void {
+			g.aim(o)
+		}
 	default:
 		o := g.object(true)
 		t := g.accessType(o)
@@ -344,7 +380,7 @@ func (g *generator) copyOrFill() {
 	if g.oneIn(2) {
 		size = min(to.size, from.size)
 	}
-	if to == from || g.oneIn(4) {
+	if to == from || to.pointer != from.pointer || g.oneIn(4) {
 		g.b.Emit(ir.OpFill, ir.Void, 1, g.address(to, size), g.value(ir.I8, 1), g.f.ConstInt(ir.I64, int64(size)))
 	} else {
 		g.b.Copy(g.address(to, size), g.address(from, size), int64(size), 1)
@@ -388,6 +424,9 @@ func (g *generator) accessType(o object) ir.Type {
 // address points to size bytes within o.
 func (g *generator) address(o object, size int) ir.Value {
 	b, ptr, places := g.b, o.address, o.size/size
+	if o.pointer != ir.Void {
+		ptr = b.Load(o.pointer, ptr, 8)
+	}
 	if g.oneIn(8) && g.f.Type(ptr).Space != ir.SpaceConstant {
 		ptr = b.Convert(ir.OpSpaceCast, ir.Ptr(ir.SpaceGeneric), ptr)
 	}

@@ -60,6 +60,8 @@ func (g *generator) value(t ir.Type, depth int) ir.Value {
 		x = g.reinterpreted(t, depth)
 	case kind == 10:
 		x = g.call(t, depth)
+	case kind == 11 && !t.IsVector() && !t.IsFloat():
+		x = g.aboutPointers(t)
 	case t.IsBool():
 		x = g.truth(t, depth)
 	case t.IsFloat():
@@ -227,6 +229,19 @@ func (g *generator) reinterpreted(t ir.Type, depth int) ir.Value {
 	}
 }
 
+// aboutPointers compares or subtracts two pointers into one object, or asks for its space.
+func (g *generator) aboutPointers(t ir.Type) ir.Value {
+	b, o, generic := g.b, g.object(true), ir.Ptr(ir.SpaceGeneric)
+	p, q := b.Convert(ir.OpSpaceCast, generic, g.address(o, 1)), b.Convert(ir.OpSpaceCast, generic, g.address(o, 1))
+	switch {
+	case t.IsInt():
+		return b.Resize(t, b.Op(ir.OpSub, b.Convert(ir.OpPtrToInt, ir.I64, p), b.Convert(ir.OpPtrToInt, ir.I64, q)), true)
+	case g.oneIn(3):
+		return b.Emit(ir.OpInSpace, t, uint64(pick(g, ir.SpacePrivate, ir.SpaceGlobal, ir.SpaceLocal)), p)
+	}
+	return b.Op(pick(g, ir.OpEq, ir.OpNe, ir.OpULt, ir.OpULe), p, pick(g, q, q, g.f.Const(generic, 0)))
+}
+
 // conditional is c ? x : y by branches, which for bools takes in && and ||.
 func (g *generator) conditional(t ir.Type, depth int) ir.Value {
 	arms, join := [2]ir.BlockID{g.f.NewBlock(), g.f.NewBlock()}, g.f.NewBlock()
@@ -247,6 +262,9 @@ func (g *generator) call(t ir.Type, depth int) ir.Value {
 		o := g.object(true)
 		space := g.f.Type(o.address).Space
 		fits := callee.Result == t || callee.Result.IsInt() && t.IsInt() && callee.Result.Lanes() == t.Lanes()
+		if o.pointer != ir.Void {
+			space = o.pointer.Space
+		}
 		if want := callee.Params[0].Type; fits && o.size >= 8 && (space == want.Space || want.Space == ir.SpaceGeneric) {
 			ptr := g.b.Convert(ir.OpSpaceCast, want, g.address(o, 8))
 			result := g.b.Call(callee, ptr, g.value(callee.Params[1].Type, depth-1), g.operand(ir.I32, depth))

@@ -39,6 +39,27 @@ func size(f *ir.Func) int {
 	return n
 }
 
+// rewriteBlocks calls visit for each instruction, with a builder that inserts in front of it.
+func rewriteBlocks(f *ir.Func, visit func(b *ir.Builder, v ir.Value)) {
+	var old []ir.Value
+	b := &ir.Builder{F: f}
+	for b.Block = 0; int(b.Block) < len(f.Blocks); b.Block++ {
+		old = rewriteBlock(b, old, visit)
+	}
+}
+
+// rewriteBlock is rewriteBlocks for the builder's block. It returns the scratch space for reuse.
+func rewriteBlock(b *ir.Builder, scratch []ir.Value, visit func(b *ir.Builder, v ir.Value)) []ir.Value {
+	block := &b.F.Blocks[b.Block]
+	scratch, block.Values = append(scratch[:0], block.Values...), block.Values[:0]
+	for _, v := range scratch {
+		b.Pos = b.F.Instr(v).Pos
+		visit(b, v)
+		block.Values = append(block.Values, v)
+	}
+	return scratch
+}
+
 // isVolatile reports whether v is an access that must stay as it is.
 func isVolatile(f *ir.Func, v ir.Value) bool { return f.Instr(v).Flags&ir.Volatile != 0 }
 

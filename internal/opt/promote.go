@@ -44,7 +44,7 @@ func promote(f *ir.Func) (changed bool) {
 		changed = true
 		p.findShapes()
 		p.cutPieces()
-		p.rewriteAccesses()
+		rewriteBlocks(f, p.rewriteAccess)
 		p.vars.toSSA()
 		DeadCode(f)
 		if !survey.stored {
@@ -64,7 +64,7 @@ type promoter struct {
 	shapes  []ir.Type // by position: the widest access that starts there
 	pieceAt []int32   // by position: the variable that holds it
 	pieces  []int32   // by variable: its position
-	b       ir.Builder
+	b       *ir.Builder
 }
 
 func (p *promoter) chooseSlots() bool {
@@ -172,25 +172,13 @@ func wordWithin(size, offset int) ir.Type {
 	return ir.Int(8 << min(bits.Len(uint(size))-1, bits.TrailingZeros(uint(offset|8))))
 }
 
-func (p *promoter) rewriteAccesses() {
+func (p *promoter) rewriteAccess(b *ir.Builder, v ir.Value) {
 	f := p.f
-	var old []ir.Value
-	for b := range ir.BlockID(len(f.Blocks)) {
-		old = append(old[:0], f.Blocks[b].Values...)
-		f.Blocks[b].Values = f.Blocks[b].Values[:0]
-		p.b = ir.Builder{F: f, Block: b}
-		for _, v := range old {
-			if op := f.Op(v); op >= ir.OpLoad && op <= ir.OpFill {
-				p.rewriteAccess(nodeOf(f, v))
-			}
-			f.Blocks[b].Values = append(f.Blocks[b].Values, v)
-		}
+	if op := f.Op(v); op < ir.OpLoad || op > ir.OpFill {
+		return
 	}
-}
-
-func (p *promoter) rewriteAccess(n node) {
-	f := p.f
-	p.b.Pos = f.Instr(n.v).Pos
+	p.b = b
+	n := nodeOf(f, v)
 	at, promoted := p.position(n.x)
 	switch {
 	case n.op == ir.OpCopy:
@@ -199,7 +187,7 @@ func (p *promoter) rewriteAccess(n node) {
 	case n.op == ir.OpFill:
 		for done, size := 0, int(f.Instr(n.z).Aux); done < size; {
 			t := p.partType(at+done, size-done)
-			p.write(at+done, repeatByte(&p.b, n.y, t))
+			p.write(at+done, repeatByte(p.b, n.y, t))
 			done += t.Size()
 		}
 		f.Delete(n.v)
@@ -271,12 +259,12 @@ func (p *promoter) partType(at, size int) ir.Type {
 
 func (p *promoter) read(at int, t ir.Type) ir.Value {
 	if id, own, offset := p.piece(at); offset+t.Size() <= own.Size() {
-		return readBytes(&p.b, p.vars.get(&p.b, id), offset, t)
+		return readBytes(p.b, p.vars.get(p.b, id), offset, t)
 	}
 	x := p.f.Undef(t)
 	for done := 0; done < t.Size(); {
 		part := p.partType(at+done, t.Size()-done)
-		x = writeBytes(&p.b, x, done, p.read(at+done, part))
+		x = writeBytes(p.b, x, done, p.read(at+done, part))
 		done += part.Size()
 	}
 	return x
@@ -286,15 +274,15 @@ func (p *promoter) write(at int, x ir.Value) {
 	size := p.f.Type(x).Size()
 	switch id, own, offset := p.piece(at); {
 	case offset == 0 && size == own.Size():
-		p.vars.set(&p.b, id, reinterpret(&p.b, x, own))
+		p.vars.set(p.b, id, reinterpret(p.b, x, own))
 		return
 	case offset+size <= own.Size():
-		p.vars.set(&p.b, id, writeBytes(&p.b, p.vars.get(&p.b, id), offset, x))
+		p.vars.set(p.b, id, writeBytes(p.b, p.vars.get(p.b, id), offset, x))
 		return
 	}
 	for done := 0; done < size; {
 		part := p.partType(at+done, size-done)
-		p.write(at+done, readBytes(&p.b, x, done, part))
+		p.write(at+done, readBytes(p.b, x, done, part))
 		done += part.Size()
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/kerneltest"
 	"github.com/trefoil-cl/trefoil/internal/opt"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/interp"
@@ -160,6 +161,23 @@ func TestPassesInAnyOrder(t *testing.T) {
 	})
 }
 
+// TestKernelsAgreeOnEveryTarget runs whole work-groups, with barriers, optimised and not.
+func TestKernelsAgreeOnEveryTarget(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds/4; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			const items = 3 * groupSize
+			random := rand.New(rand.NewPCG(seed, 4))
+			kerneltest.Run(t, kerneltest.Launch{
+				IR: generate(seed, true).String(), Global: []int{items}, Local: []int{groupSize},
+				Args: []any{
+					randomInput(random, items*windowBytes), randomInput(random, inputBytes),
+					random.Uint32() >> random.IntN(32), -(random.Uint64() >> random.IntN(64)),
+				},
+			})
+		})
+	}
+}
+
 func TestOutputIsDeterministic(t *testing.T) {
 	for seed := range uint64(50) {
 		var texts [2]string
@@ -181,7 +199,7 @@ var functionPasses = map[string]func(*ir.Func){
 	"promote": opt.Promote, "simplify": opt.Simplify, "combine": opt.Combine, "expand-divisions": opt.ExpandDivisions,
 	"dead-code": opt.DeadCode, "hoist": opt.Hoist, "compact": (*ir.Func).Compact, "unroll": opt.Unroll, "rotate": opt.Rotate,
 	"if-convert": opt.IfConvert, "thread-jumps": opt.ThreadJumps, "forward": opt.Forward, "infer-spaces": opt.InferSpaces,
-	"keep-accumulators": opt.KeepAccumulators,
+	"select-elements": opt.SelectElements, "keep-accumulators": opt.KeepAccumulators,
 }
 
 var passNames = append(slices.Sorted(maps.Keys(functionPasses)), "promote", "promote", "inline")

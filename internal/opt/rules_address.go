@@ -67,7 +67,7 @@ func (s *simplifier) constantPart(v ir.Value, depth int) int64 {
 		c, _ := s.narrowConstantPart(n.x, depth+1)
 		return c
 	}
-	if x, factor, ok := s.scaled(v); ok {
+	if x, factor, ok := scaled(s.f, v); ok {
 		return s.constantPart(x, depth+1) * int64(factor)
 	}
 	return 0
@@ -93,7 +93,7 @@ func (s *simplifier) variablePart(v ir.Value, depth int) ir.Value {
 // the expression as it is, nor what is left of it. It also returns the range of what is left.
 func (s *simplifier) narrowConstantPart(v ir.Value, depth int) (c int64, rest fact) {
 	n, whole := s.node(v), s.fact(v)
-	_, factor, isScaled := s.scaled(v)
+	_, factor, isScaled := scaled(s.f, v)
 	switch {
 	case n.op == ir.OpConst:
 		return whole.lo, between(0, 0)

@@ -104,16 +104,21 @@ func (s *simplifier) splitAddend(v ir.Value) (base ir.Value, offset uint64) {
 }
 
 // scaled matches a product with a constant, written as Mul or Shl.
-func (s *simplifier) scaled(v ir.Value) (x ir.Value, factor uint64, ok bool) {
-	if x, count, ok := s.withConst(v, ir.OpShl); ok && count < uint64(s.f.Type(v).Bits()-1) {
-		return x, 1 << count, true
+func scaled(f *ir.Func, v ir.Value) (x ir.Value, factor uint64, ok bool) {
+	op := f.Op(v)
+	if op != ir.OpMul && op != ir.OpShl {
+		return ir.None, 0, false
 	}
-	return s.withConst(v, ir.OpMul)
+	factor, ok = f.ConstBits(f.Arg(v, 1))
+	if op == ir.OpShl {
+		factor, ok = 1<<factor, ok && factor < uint64(f.Type(v).Bits()-1)
+	}
+	return f.Arg(v, 0), factor, ok
 }
 
 // rescale joins a product with a constant to another that is its operand.
 func (s *simplifier) rescale(n node, factor uint64) ir.Value {
-	x, inner, ok := s.scaled(n.x)
+	x, inner, ok := scaled(s.f, n.x)
 	if !ok {
 		return ir.None
 	}

@@ -207,25 +207,18 @@ func (vs *variables) demoteEscaping(region []int32) {
 		}
 		return int(ids[v]) - 1, true
 	}
-	var old, phis []ir.Value
-	for b := range ir.BlockID(len(f.Blocks)) {
-		builder := ir.Builder{F: f, Block: b}
-		old = append(old[:0], f.Blocks[b].Values...)
-		f.Blocks[b].Values = f.Blocks[b].Values[:0]
-		for _, v := range old {
-			if f.Op(v) == ir.OpPhi {
-				phis = append(phis, v)
-			} else {
-				for i := range f.Args(v) {
-					if id, escapes := variableOf(f.Arg(v, i), b); escapes {
-						get := vs.get(&builder, id)
-						f.SetArg(v, i, get)
-					}
-				}
-			}
-			f.Blocks[b].Values = append(f.Blocks[b].Values, v)
+	var phis []ir.Value
+	rewriteBlocks(f, func(b *ir.Builder, v ir.Value) {
+		if f.Op(v) == ir.OpPhi {
+			phis = append(phis, v)
+			return
 		}
-	}
+		for i := range f.Args(v) {
+			if id, escapes := variableOf(f.Arg(v, i), b.Block); escapes {
+				f.SetArg(v, i, vs.get(b, id))
+			}
+		}
+	})
 	for _, phi := range phis {
 		for i, pred := range f.Blocks[f.Instr(phi).Block].Preds {
 			if id, escapes := variableOf(f.Arg(phi, i), pred); escapes {
