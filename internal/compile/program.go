@@ -4,6 +4,7 @@ package compile
 import (
 	"errors"
 
+	"github.com/trefoil-cl/trefoil/internal/clc"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
@@ -24,7 +25,11 @@ type Program struct {
 
 // Build compiles one source and links it alone. The log may hold warnings even without an error.
 func Build(source Source, options *Options) (program *Program, log string, err error) {
-	unit, log, err := Compile(source, options)
+	translate := clc.CompileProgram
+	if options != nil && options.CreateLibrary {
+		translate = clc.Compile
+	}
+	unit, log, err := compileWith(translate, source, options)
 	if err != nil {
 		return nil, log, err
 	}

@@ -5,7 +5,10 @@ package compile
 import (
 	"runtime/debug"
 
+	"github.com/trefoil-cl/trefoil/internal/clc"
+	"github.com/trefoil-cl/trefoil/internal/clc/lang"
 	"github.com/trefoil-cl/trefoil/internal/clc/pp"
+	"github.com/trefoil-cl/trefoil/internal/clc/token"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
@@ -35,6 +38,13 @@ type Unit struct {
 
 // Compile compiles a source. The log may hold warnings even without an error.
 func Compile(source Source, options *Options) (unit *Unit, log string, err error) {
+	return compileWith(clc.Compile, source, options)
+}
+
+// frontEnd is one of the entry points of package clc.
+type frontEnd func([]token.Token, *lang.Config, *diag.Reporter) *ir.Module
+
+func compileWith(translate frontEnd, source Source, options *Options) (unit *Unit, log string, err error) {
 	options = options.orDefault()
 	if source.Name == "" {
 		source.Name = "<source>"
@@ -47,8 +57,11 @@ func Compile(source Source, options *Options) (unit *Unit, log string, err error
 	finder := headerFinder{source: source, dirs: options.IncludeDirs, read: map[string]string{}}
 	var module *ir.Module
 	guard(r, "the front end", func() {
-		ppOptions := &pp.Options{Lang: &options.Lang, Macros: options.Macros, Include: finder.find}
-		module = frontEnd(pp.Source{Name: source.Name, Text: source.Text}, ppOptions, r)
+		tokens := pp.Run(pp.Source{Name: source.Name, Text: source.Text}, &pp.Options{
+			Lang: &options.Lang, Macros: options.Macros, Include: finder.find,
+			HasAttribute: clc.HasAttribute, HasBuiltin: clc.HasBuiltin,
+		}, r)
+		module = translate(tokens, &options.Lang, r)
 	})
 	source.Files = finder.read
 	dump.putHeaders(source)

@@ -282,17 +282,15 @@ func (l *lowerer) call(e *typed.Expr, result ir.Value) ir.Value {
 	}
 	callee := l.callee(e.Func)
 	l.at(e.Loc)
-	call := l.Call(callee.ir, l.pop(start)...)
+	call := l.Call(callee, l.pop(start)...)
 	switch {
 	case e.Func.Builtin != nil:
 		l.Flag(call, l.mathFlags)
-	case e.Func.Body != nil:
-		l.current.calls = append(l.current.calls, callSite{callee, e.Loc})
-	case e.Func.Linkage == ir.Internal:
+	case e.Func.Body == nil && e.Func.Linkage == ir.Internal:
 		l.report.Errorf(e.Loc, "static function '%s' is called but never defined", e.Func.Name).
 			Notef(e.Func.Loc, "it is declared here")
 	}
-	if callee.ir.Result == ir.Void {
+	if callee.Result == ir.Void {
 		return ir.None
 	}
 	return call

@@ -15,34 +15,32 @@ import (
 // control cannot be, and there whole statements are skipped.
 type body struct {
 	ir.Builder
-	current *function
-	loc     diag.Loc     // that the builder's position stands for
-	vars    []ir.Value   // the address of each private variable, once it has one
-	labels  []ir.BlockID // 0 until a label has its block
+	loc    diag.Loc     // that the builder's position stands for
+	vars   []ir.Value   // the address of each private variable, once it has one
+	labels []ir.BlockID // 0 until a label has its block
 
 	// The object that an Update is changing, and its old value.
 	updated place
 	old     ir.Value
 }
 
-func (l *lowerer) define(f *function) {
-	source := f.source
+func (l *lowerer) define(source *typed.Func, f *ir.Func) {
 	l.body = body{
-		Builder: ir.Builder{F: f.ir, Block: ir.NoBlock, Pos: f.ir.Pos}, current: f,
-		vars: make([]ir.Value, source.NumVars), labels: make([]ir.BlockID, source.NumLabels+1),
+		Builder: ir.Builder{F: f, Block: ir.NoBlock, Pos: f.Pos},
+		vars:    make([]ir.Value, source.NumVars), labels: make([]ir.BlockID, source.NumLabels+1),
 	}
-	f.ir.Reserve(source.NumNodes)
-	f.ir.Slots = make([]ir.Slot, 0, source.NumVars)
-	f.ir.Blocks = make([]ir.Block, 0, 2*source.NumLabels+4)
+	f.Reserve(source.NumNodes)
+	f.Slots = make([]ir.Slot, 0, source.NumVars)
+	f.Blocks = make([]ir.Block, 0, 2*source.NumLabels+4)
 	l.open(l.newBlock())
 
-	first := len(f.ir.Params) - len(source.Params)
+	first := len(f.Params) - len(source.Params)
 	for i, v := range source.Params {
 		l.at(v.Loc)
-		switch arg := f.ir.Param(first + i); {
+		switch arg := f.Param(first + i); {
 		case !v.Type.IsAggregate():
 			l.store(l.variable(v), arg)
-		case f.ir.Kernel == nil && v.Align <= v.Type.Align() || f.ir.Kernel != nil && v.Uses == 0:
+		case f.Kernel == nil && v.Align <= v.Type.Align() || f.Kernel != nil && v.Uses == 0:
 			l.vars[v.Index] = arg
 		default:
 			l.copy(l.variable(v), object(arg, v.Type))
@@ -53,19 +51,19 @@ func (l *lowerer) define(f *function) {
 	end, result := l.Block, source.Type.Signature().Result
 	if end != ir.NoBlock {
 		l.at(source.End)
-		if f.ir.Result == ir.Void {
+		if f.Result == ir.Void {
 			l.Return(ir.None)
 		} else {
-			l.Return(f.ir.Const(f.ir.Result, 0))
+			l.Return(f.Const(f.Result, 0))
 		}
 		l.close()
 	}
-	order := f.ir.ReversePostorder()
+	order := f.ReversePostorder()
 	if result.Kind != types.Void && !source.TrustEnd && slices.Contains(order, end) {
 		l.report.Warnf(source.End, "non-void function '%s' can reach its end without returning a value", source.Name)
 	}
-	if len(order) < len(f.ir.Blocks) || !slices.IsSorted(order) {
-		f.ir.Reorder(order)
+	if len(order) < len(f.Blocks) || !slices.IsSorted(order) {
+		f.Reorder(order)
 	}
 }
 

@@ -30,8 +30,8 @@ type lowerer struct {
 	mathFlags ir.Flags
 
 	module    ir.Module
-	funcs     []*function // in the order of their first mention
-	funcOf    map[funcKey]*function
+	funcs     []*typed.Func // behind those of the module
+	funcOf    map[funcKey]*ir.Func
 	globalOf  map[*typed.Var]*ir.Global
 	unfilled  []*typed.Var // globals whose contents are yet to be made
 	nameUses  map[string]int
@@ -50,18 +50,11 @@ type funcKey struct {
 	called bool
 }
 
-type function struct {
-	funcKey
-	ir    *ir.Func
-	calls []callSite
-	state visit
-}
-
-// Unit translates a unit that has no errors. It may yet report some, such as recursion.
+// Unit translates a unit that has no errors. It may yet report some, such as a call of an undefined static function.
 func Unit(unit *typed.Unit, roots Roots, config *lang.Config, report *diag.Reporter) *ir.Module {
 	l := &lowerer{
 		config: config, report: report, mathFlags: mathFlags(config),
-		funcOf: map[funcKey]*function{}, globalOf: map[*typed.Var]*ir.Global{}, nameUses: map[string]int{},
+		funcOf: map[funcKey]*ir.Func{}, globalOf: map[*typed.Var]*ir.Global{}, nameUses: map[string]int{},
 	}
 	for _, f := range unit.Funcs {
 		if f.Kernel != nil {
@@ -77,14 +70,13 @@ func Unit(unit *typed.Unit, roots Roots, config *lang.Config, report *diag.Repor
 		}
 	}
 	for i := 0; i < len(l.funcs); i++ {
-		if f := l.funcs[i]; f.source.Body != nil {
-			l.define(f)
+		if f := l.funcs[i]; f.Body != nil {
+			l.define(f, l.module.Funcs[i])
 		}
 	}
 	for i := 0; i < len(l.unfilled); i++ {
 		l.fill(l.unfilled[i])
 	}
-	l.refuseRecursion()
 	return &ir.Module{Funcs: l.module.Funcs, Globals: l.module.Globals}
 }
 
@@ -102,16 +94,16 @@ func mathFlags(config *lang.Config) (flags ir.Flags) {
 }
 
 // callee returns the function that calls of f go to.
-func (l *lowerer) callee(f *typed.Func) *function {
+func (l *lowerer) callee(f *typed.Func) *ir.Func {
 	return l.function(funcKey{f, f.Kernel != nil && slices.ContainsFunc(f.Type.Signature().Params, types.Type.IsAggregate)})
 }
 
 // function returns a function of the module. Its body is made later.
-func (l *lowerer) function(key funcKey) *function {
+func (l *lowerer) function(key funcKey) *ir.Func {
 	f := l.funcOf[key]
 	if f == nil {
-		f = &function{funcKey: key, ir: l.declare(key)}
-		l.funcOf[key], l.funcs, l.module.Funcs = f, append(l.funcs, f), append(l.module.Funcs, f.ir)
+		f = l.declare(key)
+		l.funcOf[key], l.funcs, l.module.Funcs = f, append(l.funcs, key.source), append(l.module.Funcs, f)
 	}
 	return f
 }
