@@ -47,19 +47,12 @@ const (
 	narrowIntegers  = "char uchar short ushort"
 	collectives     = "{reduce,scan_inclusive,scan_exclusive}_{add,min,max}"
 
-	images1D     = "image1d_t image1d_buffer_t image1d_array_t"
-	images2D     = "image2d_t image2d_array_t image2d_depth_t image2d_array_depth_t"
-	sampledReads = "T f(read_only image1d_t,sampler_t,int);T f(read_only image1d_t,sampler_t,float);" +
-		"T f(read_only image1d_array_t,sampler_t,int2);T f(read_only image1d_array_t,sampler_t,float2);" +
-		"T f(read_only image2d_t,sampler_t,int2);T f(read_only image2d_t,sampler_t,float2);" +
-		"T f(read_only image2d_array_t,sampler_t,int4);T f(read_only image2d_array_t,sampler_t,float4);" +
-		"T f(read_only image3d_t,sampler_t,int4);T f(read_only image3d_t,sampler_t,float4)"
-	plainReads = "T f(READABLE image1d_t,int);T f(READABLE image1d_buffer_t,int);" +
-		"T f(READABLE image1d_array_t,int2);T f(READABLE image2d_t,int2);" +
-		"T f(READABLE image2d_array_t,int4);T f(READABLE image3d_t,int4)"
-	writes = "void f(WRITABLE image1d_t,int,T);void f(WRITABLE image1d_buffer_t,int,T);" +
-		"void f(WRITABLE image1d_array_t,int2,T);void f(WRITABLE image2d_t,int2,T);" +
-		"void f(WRITABLE image2d_array_t,int4,T);void f(WRITABLE image3d_t,int4,T)"
+	sampledImages = "image1d_t image1d_array_t image2d_t image2d_array_t image3d_t"
+	colourImages  = sampledImages + " image1d_buffer_t"
+	depthImages   = "image2d_depth_t image2d_array_depth_t"
+	flatImages    = "image2d_t image2d_array_t " + depthImages
+	sampleAtInt   = " f(read_only T,sampler_t,C);"
+	sampleAtFloat = " f(read_only T,sampler_t,F)"
 )
 
 // table follows the order of the specification. What an overload needs for its types alone (generic
@@ -188,26 +181,24 @@ var table = [...]row{
 	{"atom_cmpxchg", "T f(" + legacyObject + ",T,T)", integers32And64, always},
 
 	// Images.
-	{"read_imagef", sampledReads, "float4", always},
-	{"read_imageh", sampledReads, "half4", always},
-	{"read_imagei", sampledReads, "int4", always},
-	{"read_imageui", sampledReads, "uint4", always},
-	{"read_imagef", "float f(read_only image2d_depth_t,sampler_t,int2);float f(read_only image2d_depth_t,sampler_t,float2);" +
-		"float f(read_only image2d_array_depth_t,sampler_t,int4);float f(read_only image2d_array_depth_t,sampler_t,float4)", "", from12},
-	{"read_imagef", plainReads, "float4", from12},
-	{"read_imageh", plainReads, "half4", from12},
-	{"read_imagei", plainReads, "int4", from12},
-	{"read_imageui", plainReads, "uint4", from12},
-	{"read_imagef", "float f(READABLE image2d_depth_t,int2);float f(READABLE image2d_array_depth_t,int4)", "", from12},
-	{"write_imagef", writes, "float4", always},
-	{"write_imageh", writes, "half4", always},
-	{"write_imagei", writes, "int4", always},
-	{"write_imageui", writes, "uint4", always},
-	{"write_imagef", "void f(WRITABLE image2d_depth_t,int2,float);void f(WRITABLE image2d_array_depth_t,int4,float)", "", from12},
-	{"get_image_{width,channel_data_type,channel_order}", "int f(ANY_ACCESS T)", images1D + " " + images2D + " image3d_t", always},
-	{"get_image_height", "int f(ANY_ACCESS T)", images2D + " image3d_t", always},
+	{"read_imagef", "float4" + sampleAtInt + "float4" + sampleAtFloat, sampledImages, always},
+	{"read_imagef", "float4 f(READABLE T,C)", colourImages, from12},
+	{"write_imagef", "void f(WRITABLE T,C,float4)", colourImages, always},
+	{"read_imageh", "half4" + sampleAtInt + "half4" + sampleAtFloat, sampledImages, always},
+	{"read_imageh", "half4 f(READABLE T,C)", colourImages, from12},
+	{"write_imageh", "void f(WRITABLE T,C,half4)", colourImages, always},
+	{"read_imagei", "int4" + sampleAtInt + "int4" + sampleAtFloat, sampledImages, always},
+	{"read_imagei", "int4 f(READABLE T,C)", colourImages, from12},
+	{"write_imagei", "void f(WRITABLE T,C,int4)", colourImages, always},
+	{"read_imageui", "uint4" + sampleAtInt + "uint4" + sampleAtFloat, sampledImages, always},
+	{"read_imageui", "uint4 f(READABLE T,C)", colourImages, from12},
+	{"write_imageui", "void f(WRITABLE T,C,uint4)", colourImages, always},
+	{"read_imagef", "float" + sampleAtInt + "float" + sampleAtFloat + ";float f(READABLE T,C)", depthImages, from12},
+	{"write_imagef", "void f(WRITABLE T,C,float)", depthImages, from12},
+	{"get_image_{width,channel_data_type,channel_order}", "int f(ANY_ACCESS T)", colourImages + " " + depthImages, always},
+	{"get_image_height", "int f(ANY_ACCESS T)", flatImages + " image3d_t", always},
 	{"get_image_depth", "int f(ANY_ACCESS image3d_t)", "", always},
-	{"get_image_dim", "int2 f(ANY_ACCESS T)", images2D, always},
+	{"get_image_dim", "int2 f(ANY_ACCESS T)", flatImages, always},
 	{"get_image_dim", "int4 f(ANY_ACCESS image3d_t)", "", always},
 	{"get_image_array_size", "size_t f(ANY_ACCESS T)", "image1d_array_t image2d_array_t image2d_array_depth_t", from12},
 

@@ -18,6 +18,7 @@ import (
 //	I, U          the signed and unsigned integers of T's width and lanes
 //	W             the integer like T but twice as wide
 //	R             the result of a relation on T: int for a scalar, else I
+//	C, F          the integer and float coordinates of the image type T
 //	intN, ...     that type with T's lanes
 //	SPACE         each of global, local, private and generic
 //	ANY_SPACE     those and constant
@@ -34,7 +35,7 @@ type Template struct {
 // pattern is a parameter or result of a template.
 type pattern struct {
 	base     Type
-	variable byte  // one of TSIUWRN, or 0
+	variable byte  // one of TSIUWRCFN, or 0
 	options  uint8 // a set of ir.Space for a pointer, and of ir.Access for an image
 }
 
@@ -131,7 +132,7 @@ func (p *pattern) setType(word string) bool {
 	if word != "atomic_flag" {
 		word, p.base.Atomic = strings.CutPrefix(word, "atomic_")
 	}
-	if len(word) == 1 && strings.Contains("TSIUWR", word) {
+	if len(word) == 1 && strings.Contains("TSIUWRCF", word) {
 		p.variable = word[0]
 		return true
 	}
@@ -273,7 +274,7 @@ func (p pattern) instance(generic Type, choice int) Type {
 	return t
 }
 
-// Derive returns what a template's S, I, U, W or R stands for where T is t.
+// Derive returns what a template's S, I, U, W, R, C or F stands for where T is t.
 func (t Type) Derive(variable byte) Type {
 	switch variable {
 	case 'S':
@@ -288,6 +289,20 @@ func (t Type) Derive(variable byte) Type {
 		if t.Kind = t.Kind.Signed(); t.Lanes == 1 {
 			t.Kind = Int
 		}
+	case 'C':
+		t = Vector(Int, coordinateLanes(t.Kind))
+	case 'F':
+		t = Vector(Float, coordinateLanes(t.Kind))
 	}
 	return t
+}
+
+func coordinateLanes(image Kind) int {
+	switch image {
+	case Image1D, Image1DBuffer:
+		return 1
+	case Image1DArray, Image2D, Image2DDepth:
+		return 2
+	}
+	return 4
 }

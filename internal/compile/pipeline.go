@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trefoil-cl/trefoil/internal/builtin"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/opt"
 	"github.com/trefoil-cl/trefoil/internal/printf"
@@ -22,6 +23,7 @@ type pass struct {
 
 var passes = []pass{
 	{name: "printf", required: true, module: withoutFacts(printf.Lower)},
+	{name: "builtins", required: true, module: withoutFacts(builtin.Link)},
 	{name: "specialise", module: specialise},
 	{name: "promote", function: opt.Promote},
 	{name: "simplify", function: opt.Simplify},
