@@ -1,0 +1,141 @@
+// Trefoil leaves the process as it found it, and does not take it down.
+
+#include "host.h"
+
+#include <fenv.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// work has commands run both on this thread and on Trefoil's own.
+static void work(void) {
+	cl_kernel kernel = kernel_of("kernel void k(global int *p) { p[get_global_id(0)] = 1; }");
+	static int data[1 << 14];
+	run_on(kernel, 1 << 14, data, sizeof data);
+	CHECK(data[(1 << 14) - 1] == 1);
+	cl_event event;
+	OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &event));
+	for (cl_int status = CL_QUEUED; status != CL_COMPLETE; sched_yield())
+		OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+}
+
+static volatile sig_atomic_t seen[NSIG];
+static sigjmp_buf recovery;
+
+static void count(int signal) {
+	seen[signal]++;
+	if (signal == SIGSEGV)
+		siglongjmp(recovery, 1);
+}
+
+static void handlers(void) {
+	int signals[] = {SIGINT, SIGPIPE, SIGURG, SIGPROF, SIGCHLD, SIGSEGV};
+	for (int i = 0; i < 6; i++)
+		signal(signals[i], count);
+	open_device();
+	work();
+	for (int i = 0; i < 5; i++) {
+		int before = seen[signals[i]];
+		raise(signals[i]);
+		CHECK(seen[signals[i]] > before);
+	}
+	volatile char *forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (!sigsetjmp(recovery, 1))
+		*forbidden = 1;
+	CHECK(seen[SIGSEGV] == 1);
+	work();
+}
+
+static void masks(void) {
+	sigset_t blocked, now;
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGCHLD);
+	sigaddset(&blocked, SIGURG);
+	pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+	open_device();
+	work();
+	pthread_sigmask(SIG_SETMASK, NULL, &now);
+	for (int signal = 1; signal < 32; signal++)
+		CHECK(sigismember(&now, signal) == sigismember(&blocked, signal));
+
+	// If one of Trefoil's threads took this signal, the process would end.
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+	kill(getpid(), SIGTERM);
+	work();
+	int signal;
+	sigwait(&blocked, &signal);
+	CHECK(signal == SIGTERM);
+}
+
+static void rounding(void) {
+	fesetround(FE_DOWNWARD);
+	feclearexcept(FE_ALL_EXCEPT);
+	open_device();
+	// A third rounds up to the nearest float, in the compiler and in the kernel.
+	cl_kernel kernel = kernel_of(
+		"kernel void k(global float2 *p) { size_t i = get_global_id(0); p[i] = (float2)(1.0f / 3, 1 / (p[i].y + 3)); }");
+	static cl_uint bits[1 << 15];
+	run_on(kernel, 1 << 14, bits, sizeof bits);
+	for (int i = 0; i < 1 << 15; i++)
+		CHECK(bits[i] == 0x3eaaaaab);
+	CHECK(!fetestexcept(FE_ALL_EXCEPT));
+	volatile float one = 1, three = 3;
+	CHECK(one / three == 0x1.555554p-2f);
+}
+
+static void forking(void) {
+	open_device();
+	work();
+	pid_t child = fork();
+	if (child == 0) {
+		GIVES(clFinish(queue), CL_OUT_OF_RESOURCES);
+		REFUSED(clCreateBuffer(context, 0, 4, NULL, &err), CL_OUT_OF_RESOURCES);
+		exit(0);
+	}
+	int status;
+	CHECK(waitpid(child, &status, 0) == child && status == 0);
+	work();
+}
+
+static void faults(void) {
+	open_device();
+	cl_kernel kernel = kernel_of("kernel void k(global int *p) {\n\t*p = 1;\n}");
+	OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), NULL));
+	cl_event event;
+	OK(clEnqueueTask(queue, kernel, 0, NULL, &event));
+	GIVES(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+	CHECK(strstr(told, "<source>:2"));
+
+	void *forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	cl_mem buffer = MADE(clCreateBuffer(context, 0, 64, NULL, &err));
+	OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 64, forbidden, 0, NULL, NULL));
+	GIVES(clFinish(queue), CL_OUT_OF_RESOURCES);
+	CHECK(strstr(told, "cannot reach the memory"));
+	work();
+}
+
+static void exiting(void) {
+	open_device();
+	cl_kernel kernel = kernel_of("kernel void k(volatile global int *p) { for (;;) *p = 1; }");
+	volatile int *started = clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, sizeof *started, 0);
+	*started = 0;
+	OK(clSetKernelArgSVMPointer(kernel, 0, (void *)started));
+	OK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+	OK(clFlush(queue));
+	while (!*started)
+		sched_yield();
+}
+
+int main(int argc, char **argv) {
+	CASE(handlers);
+	CASE(masks);
+	CASE(rounding);
+	CASE(forking);
+	CASE(faults);
+	CASE(exiting);
+	return 2;
+}
