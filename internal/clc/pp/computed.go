@@ -58,7 +58,7 @@ func (p *preprocessor) query(operator token.Token) token.Token {
 		p.errorf(operator.Loc, "missing '(' after '%s'", operator.Text)
 		return number(0)
 	}
-	list, copied := p.readArguments(p.macroOf(operator), operator)
+	list, copied := p.readArguments(p.macroOf(&operator), operator)
 	defer p.freeBuffer(copied)
 	if list == nil || !p.has(operator, list[1:len(list)-1]) {
 		return number(0)

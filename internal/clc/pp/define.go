@@ -41,7 +41,7 @@ func (p *preprocessor) define() {
 		return
 	}
 	m.loc = name.Loc
-	switch old := p.macroOf(name); {
+	switch old := p.macroOf(&name); {
 	case old == nil:
 	case old.computed != nil:
 		p.r.Warnf(name.Loc, "redefining builtin macro '%s'", name.Text)

@@ -144,9 +144,9 @@ func (p *preprocessor) condition(directive token.Token) (holds bool, absent uint
 	}
 	p.expectEnd(directive.Text)
 	if strings.HasSuffix(directive.Text, "ndef") {
-		return p.macroOf(name) == nil, name.ID
+		return p.macroOf(&name) == nil, name.ID
 	}
-	return p.macroOf(name) != nil, 0
+	return p.macroOf(&name) != nil, 0
 }
 
 // negatedDefined returns the symbol X of `!defined X` or `!defined(X)`, or 0.

@@ -49,7 +49,7 @@ func (p *preprocessor) evaluate(tokens []token.Token, end diag.Loc) bool {
 
 func (e *evaluator) advance() {
 	if !e.failed {
-		e.tok = e.p.expanded()
+		e.p.expanded(&e.tok)
 	}
 }
 
@@ -248,15 +248,18 @@ func (e *evaluator) operand(t token.Token) value {
 
 // defined = "defined" ( name | "(" name ")" )
 func (e *evaluator) defined() value {
-	name := e.p.raw()
+	var name, closer token.Token
+	e.p.raw(&name)
 	parenthesised := name.Kind == token.LParen
 	if parenthesised {
-		name = e.p.raw()
+		e.p.raw(&name)
 	}
 	if name.Kind != token.Ident {
 		e.fail(name.Loc, "operator 'defined' requires an identifier")
-	} else if parenthesised && e.p.raw().Kind != token.RParen {
-		e.fail(name.Loc.End(), "missing ')' after 'defined'")
+	} else if parenthesised {
+		if e.p.raw(&closer); closer.Kind != token.RParen {
+			e.fail(name.Loc.End(), "missing ')' after 'defined'")
+		}
 	}
-	return truth(e.p.macroOf(name) != nil)
+	return truth(e.p.macroOf(&name) != nil)
 }

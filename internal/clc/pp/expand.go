@@ -82,51 +82,53 @@ func (p *preprocessor) spend(work, size int, at diag.Loc) {
 	}
 }
 
-// raw returns the next token without expanding it. The end of each file is an EOF.
-func (p *preprocessor) raw() token.Token {
+// raw reads the next token without expanding it. The end of each file is an EOF.
+func (p *preprocessor) raw(t *token.Token) {
 	for {
 		n := len(p.frames) - 1
 		if n < 0 {
-			t := p.lex.next()
+			p.lex.read(t)
 			if t.Kind == token.Hash && t.Flags&token.StartsLine != 0 {
-				p.directive(t)
+				p.directive(*t)
 				continue
 			}
 			if t.Kind != token.EOF {
 				p.noteContent()
 			}
-			return t
+			return
 		}
 		f := &p.frames[n]
 		if len(f.rest) > 0 {
-			t := f.rest[0]
+			*t = f.rest[0]
 			f.rest = f.rest[1:]
 			if m := p.macroOf(t); m != nil && m.active {
 				t.Flags |= token.NoExpand
 			}
-			return t
+			return
 		}
 		if f.sealed {
-			return token.Token{Kind: token.EOF, Loc: f.end}
+			*t = token.Token{Kind: token.EOF, Loc: f.end}
+			return
 		}
 		p.popTo(n)
 	}
 }
 
-// expanded returns the next token that is not the use of a macro.
-func (p *preprocessor) expanded() token.Token {
+// expanded reads the next token that is not the use of a macro.
+func (p *preprocessor) expanded(t *token.Token) {
 	for {
-		t := p.raw()
+		p.raw(t)
 		t.Flags |= p.space
 		p.space = 0
 		m := p.macroOf(t)
 		switch {
 		case m == nil || t.Flags&token.NoExpand != 0 || m.function && !p.parenFollows():
-			return t
+			return
 		case m.computed != nil:
-			return p.compute(m, t)
+			*t = p.compute(m, *t)
+			return
 		}
-		p.expand(m, t)
+		p.expand(m, *t)
 	}
 }
 
@@ -188,8 +190,9 @@ func (p *preprocessor) readArguments(m *macro, name token.Token) (list, copied [
 	p.inArguments++
 	defer func() { p.inArguments-- }()
 	for depth := 0; ; {
-		t := p.raw()
-		list = append(list, t)
+		list = append(list, token.Token{})
+		t := &list[len(list)-1]
+		p.raw(t)
 		p.spend(1, len(list), name.Loc)
 		switch t.Kind {
 		case token.EOF:
@@ -215,10 +218,13 @@ func (p *preprocessor) noteDefinition(d *diag.Diagnostic, m *macro) {
 func (p *preprocessor) expandList(out, tokens []token.Token, at diag.Loc) []token.Token {
 	depth := len(p.frames)
 	p.push(frame{rest: tokens, sealed: true, end: at}, at)
-	for t := p.expanded(); t.Kind != token.EOF; t = p.expanded() {
-		out = append(out, t)
+	for {
+		n := len(out)
+		out = append(out, token.Token{})
+		if p.expanded(&out[n]); out[n].Kind == token.EOF {
+			p.popTo(depth)
+			return out[:n]
+		}
 		p.spend(1, len(out), at)
 	}
-	p.popTo(depth)
-	return out
 }

@@ -38,19 +38,25 @@ func (l *lexer) loc(at, length int) diag.Loc {
 	return l.file.Loc(l.offset(at), length)
 }
 
-func (l *lexer) next() token.Token {
+func (l *lexer) next() (t token.Token) {
+	l.read(&t)
+	return t
+}
+
+// read is next for the hot paths. A token is too large to travel in registers, and copying it from
+// call to call took a third of the time.
+func (l *lexer) read(t *token.Token) {
 	l.skipSpace()
 	start := l.at
 	kind, n := token.EOF, 0
 	if start < len(l.src) && l.src[start] != '\n' {
 		kind, n = scan(l.src[start:])
 	}
-	t := token.Token{Kind: kind, Text: l.src[start : start+n], Loc: l.loc(start, n), Flags: l.flags}
+	t.Kind, t.Text, t.Loc, t.Flags, t.ID = kind, l.src[start:start+n], l.loc(start, n), l.flags, 0
 	l.at, l.flags = start+n, 0
 	if kind == token.Ident {
 		t.ID = l.p.intern(t.Text)
 	}
-	return t
 }
 
 // peek returns the first byte of the next token, or 0 at the end.

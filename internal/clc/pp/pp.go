@@ -6,7 +6,6 @@
 package pp
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/clc/lang"
@@ -85,32 +84,35 @@ func Run(source Source, options *Options, r *diag.Reporter) (tokens []token.Toke
 	p.out = make([]token.Token, 0, min(len(source.Text)/bytesPerToken+8, maxGuess))
 	p.enterFile(source.Name, newText(source.Text), 0)
 	for {
-		t := p.expanded()
+		n := len(p.out)
+		if n == cap(p.out) {
+			p.growOutput()
+		}
+		t := &p.out[:n+1][n]
+		p.expanded(t)
 		switch {
 		case t.Kind == token.EOF && p.leaveFile():
 		case t.Kind == token.EOF:
-			if len(p.out) > 0 {
-				t.Loc = p.out[len(p.out)-1].Loc.End()
+			if n > 0 {
+				t.Loc = p.out[n-1].Loc.End()
 			}
-			return append(p.out, t)
+			return p.out[:n+1]
 		case t.Kind == token.Invalid:
-			p.reportInvalid(t)
+			p.reportInvalid(*t)
 		case t.Kind == token.Ident && t.Text == "_Pragma":
-			p.pragmaOperator(t)
+			p.pragmaOperator(*t)
 		default:
-			if len(p.out) == cap(p.out) {
-				p.growOutput(t.Loc)
-			}
-			p.out = append(p.out, t)
+			p.out = p.out[:n+1]
 		}
 	}
 }
 
-func (p *preprocessor) growOutput(at diag.Loc) {
-	if len(p.out) >= MaxTokens {
-		p.fatalf(at, "the program exceeds the limit of %d tokens", MaxTokens)
+func (p *preprocessor) growOutput() {
+	n := len(p.out)
+	if n >= MaxTokens {
+		p.fatalf(p.out[n-1].Loc, "the program exceeds the limit of %d tokens", MaxTokens)
 	}
-	p.out = slices.Grow(p.out, min(len(p.out), MaxTokens-len(p.out)))
+	p.out = append(make([]token.Token, 0, min(2*n, MaxTokens)), p.out...)
 }
 
 // applyOption runs the directive that a -D or -U stands for, in a file of its own so that an open

@@ -22,7 +22,7 @@ type pragmaState struct {
 func (p *preprocessor) pragmaOperator(operator token.Token) {
 	var parts [3]token.Token
 	for i, kind := range [...]token.Kind{token.LParen, token.String, token.RParen} {
-		if parts[i] = p.expanded(); parts[i].Kind != kind {
+		if p.expanded(&parts[i]); parts[i].Kind != kind {
 			p.errorf(operator.Loc, "_Pragma takes a parenthesized string literal")
 			return
 		}

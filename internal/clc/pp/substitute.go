@@ -70,7 +70,7 @@ func (c *call) expandedArg(i uint32) []token.Token {
 		return done
 	}
 	raw := p.args[at].raw
-	if !slices.ContainsFunc(raw, func(t token.Token) bool { return p.macroOf(t) != nil }) {
+	if !slices.ContainsFunc(raw, func(t token.Token) bool { return p.macroOf(&t) != nil }) {
 		return raw
 	}
 	done := p.expandList(p.newBuffer(), raw, c.at)

@@ -69,7 +69,7 @@ func (s *symbolTable) grow() {
 }
 
 // macroOf returns the macro that t names, or nil.
-func (p *preprocessor) macroOf(t token.Token) *macro {
+func (p *preprocessor) macroOf(t *token.Token) *macro {
 	if t.Kind != token.Ident {
 		return nil
 	}
