@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/compile"
@@ -150,4 +151,9 @@ func (r *binaryReader) files() map[string]string {
 		files[name] = r.text()
 	}
 	return files
+}
+
+// IsBinary reports whether a file starts as a program binary does, Trefoil's or another compiler's.
+func IsBinary(file string) bool {
+	return strings.HasPrefix(file, binaryMagic) || describeForeign([]byte(file[:min(len(file), 4)])) != describeForeign(nil)
 }

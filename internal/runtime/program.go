@@ -123,6 +123,16 @@ func (p *Program) KernelNames() ([]string, error) {
 	return p.executable.kernelNames(), nil
 }
 
+// Kernels returns the declarations of the kernels, which the caller must not change.
+func (p *Program) Kernels() ([]*ir.Func, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.checkExecutable(); err != nil {
+		return nil, err
+	}
+	return p.executable.module.Kernels(), nil
+}
+
 func (x *executable) kernelNames() []string {
 	var names []string
 	for _, f := range x.module.Kernels() {

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trefoil-cl/trefoil/internal/bind"
+	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/diag"
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+type buildCommand struct {
+	buildArgs            []string
+	output, emit, kernel string
+}
+
+func newBuildCommand(buildArgs []string) *cobra.Command {
+	b := &buildCommand{buildArgs: buildArgs}
+	c := &cobra.Command{
+		Use:   "build FILE... [build options]",
+		Short: "Compile kernels, and save a program binary or show the code",
+		Long: `Compile OpenCL C files and link them. Without -o or --emit, check them and list their kernels.
+
+` + buildOptionsHelp,
+		Example: `  trefoil build k.cl -D N=16 -cl-std=CL3.0
+  trefoil build k.cl -o k.bin
+  trefoil build k.cl --emit asm`,
+		Args: needsFile,
+		RunE: func(_ *cobra.Command, paths []string) error { return b.run(paths) },
+	}
+	c.Flags().StringVarP(&b.output, "output", "o", "", "write a program binary, or what --emit asks for, to `FILE`")
+	c.Flags().StringVar(&b.emit, "emit", "", "show each kernel's optimised code: `ir|asm`")
+	c.Flags().StringVarP(&b.kernel, "kernel", "k", "", "with --emit, show only the kernel `NAME`")
+	return c
+}
+
+func (b *buildCommand) run(paths []string) error {
+	switch {
+	case b.emit != "" && b.emit != "ir" && b.emit != "asm":
+		return fmt.Errorf("--emit takes ir or asm, not '%s'", b.emit)
+	case b.emit == "" && b.kernel != "":
+		return errors.New("--kernel goes with --emit; a program binary holds all the kernels")
+	}
+	sources, err := b.readSources(paths)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	program, err := buildSources(sources, b.buildArgs)
+	if err != nil {
+		return err
+	}
+	elapsed := time.Since(start)
+	switch {
+	case b.emit != "":
+		return b.emitCode(program)
+	case b.output != "":
+		return b.writeBinary(program)
+	}
+	kernels := program.Module.Kernels()
+	for _, k := range kernels {
+		fmt.Println(bind.Signature(k))
+	}
+	fmt.Fprintf(os.Stderr, "built %s in %s\n", diag.Count(len(kernels), "kernel"), formatDuration(elapsed))
+	return nil
+}
+
+func (b *buildCommand) readSources(paths []string) ([]compile.Source, error) {
+	output, _ := os.Stat(b.output) // nil if it is new
+	var sources []compile.Source
+	for _, path := range paths {
+		source, err := readSource(path)
+		if err != nil {
+			return nil, err
+		}
+		if runtime.IsBinary(source.Text) {
+			return nil, fmt.Errorf("%s is a binary, and build takes OpenCL C", path)
+		}
+		if input, err := os.Stat(path); err == nil && os.SameFile(input, output) {
+			return nil, fmt.Errorf("-o %s would replace the source", b.output)
+		}
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+func (b *buildCommand) writeBinary(linked *compile.Program) error {
+	context, _, err := newContext()
+	if err != nil {
+		return err
+	}
+	program, err := context.LoadProgram(linked)
+	if err != nil {
+		return err
+	}
+	return bind.WriteFile(b.output, program.Binary(), os.Stdout)
+}
+
+func (b *buildCommand) emitCode(program *compile.Program) error {
+	kernels := program.Module.Kernels()
+	if b.kernel != "" || len(kernels) == 0 {
+		k, err := chooseKernel(kernels, b.kernel)
+		if err != nil {
+			return err
+		}
+		kernels = []*ir.Func{k}
+	}
+	var out []byte
+	for i, k := range kernels {
+		text, err := b.code(program, k)
+		if err != nil {
+			return fmt.Errorf("kernel %s: %w", k.Name, err)
+		}
+		if i > 0 {
+			out = append(out, '\n')
+		}
+		out = append(out, text...)
+	}
+	if b.output == "" {
+		b.output = "-"
+	}
+	return bind.WriteFile(b.output, out, os.Stdout)
+}
+
+const placeholderAddress = 0x7f00_0000_0000
+
+// code compiles the variant of a kernel that serves every launch.
+func (b *buildCommand) code(program *compile.Program, kernel *ir.Func) (string, error) {
+	module, err := program.Kernel(kernel, abi.Facts{})
+	if err != nil {
+		return "", err
+	}
+	if b.emit == "ir" {
+		return module.String(), nil
+	}
+	// Variables get their real addresses when a program is loaded.
+	code, err := program.X86(module, abi.Facts{}, func(*ir.Global) (uint64, error) { return placeholderAddress, nil }, true)
+	if err != nil {
+		return "", err
+	}
+	return code.Listing, nil
+}

@@ -1,0 +1,67 @@
+// Command trefoil builds and runs OpenCL C kernels, with no host program and no OpenCL installation.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
+)
+
+func main() {
+	args, buildArgs := splitBuildOptions(os.Args[1:])
+	root := &cobra.Command{
+		Use:           "trefoil",
+		Short:         "Build and run OpenCL C kernels",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, c.CommandPath())
+	})
+	root.AddCommand(newBuildCommand(buildArgs), newRunCommand(buildArgs), newDevicesCommand())
+	root.SetArgs(args)
+	if err := root.Execute(); err != nil {
+		report(err)
+		os.Exit(1)
+	}
+}
+
+func report(err error) {
+	if errors.Is(err, compile.ErrBuild) {
+		return // the log has said it all
+	}
+	text := err.Error()
+	if e, ok := errors.AsType[*runtime.Error](err); ok {
+		text = strings.Replace(text, e.Error(), e.Reason, 1)
+	}
+	fmt.Fprintln(os.Stderr, "trefoil:", strings.TrimSpace(text))
+}
+
+// splitBuildOptions takes out the options that are spelled as a C compiler's, which a flag parser
+// would read as runs of letters.
+func splitBuildOptions(all []string) (args, buildArgs []string) {
+	args = []string{} // cobra takes nil for os.Args
+	for i := 0; i < len(all); i++ {
+		switch arg := all[i]; {
+		case arg == "--":
+			return append(args, all[i:]...), buildArgs
+		case compile.TakesValue(arg) && i+1 < len(all):
+			buildArgs = append(buildArgs, arg, all[i+1])
+			i++
+		case len(arg) > 1 && arg[0] == '-' && !strings.ContainsAny(arg[1:2], "-hko0123456789"):
+			buildArgs = append(buildArgs, arg)
+		default:
+			args = append(args, arg)
+		}
+	}
+	return args, buildArgs
+}
+
+const buildOptionsHelp = `Build options are OpenCL's: -D NAME[=VALUE], -U NAME, -I DIR, -cl-std=CL3.0,
+-cl-fast-relaxed-math, -cl-opt-disable, -w, -Werror and the other -cl-* options.`
