@@ -52,11 +52,7 @@ T relaxed_cos(T x) { return native_cos(x); }
 T relaxed_powr(T x, T y) { return half_powr(x, y); }
 
 T relaxed_pow(T x, T y) {
-    T result = x * x;
-    if (y != 2) {
-        result = half_powr(fabs(x), y);
-        if (RARELY(!(x > 0 && result == result)))
-            result = pow_from_magnitude(result, x, y);
-    }
-    return result;
+    if (RARELY(y == 2))
+        return x * x;
+    return pow_from_magnitude(half_powr(fabs(x), y), x, y);
 }

@@ -66,22 +66,22 @@ T powr(T x, T y) {
 
 // pow(x, y), given what powr makes of |x| and y.
 T pow_from_magnitude(T magnitude, T x, T y) {
-    bool whole = trunc(y) == y;
-    bool odd = whole && trunc(y * 0.5f) * 2 != y;
-    T result = y == 0 || fabs(x) == 1 ? 1 : magnitude;
-    result = odd ? copysign(result, x) : result;
-    return x < 0 && x > -INF && !whole ? (T)NAN : result;
+    T result = magnitude;
+    if (RARELY(!(x > 0 && magnitude == magnitude))) {
+        bool whole = trunc(y) == y;
+        bool odd = whole && trunc(y * 0.5f) * 2 != y;
+        result = y == 0 || fabs(x) == 1 ? 1 : magnitude;
+        result = odd ? copysign(result, x) : result;
+        result = x < 0 && x > -INF && !whole ? (T)NAN : result;
+    }
+    return result;
 }
 
 T pow(T x, T y) {
     // Programs often square this way, and a constant y leaves only the product.
-    T result = x * x;
-    if (y != 2) {
-        result = powr(fabs(x), y);
-        if (RARELY(!(x > 0 && result == result)))
-            result = pow_from_magnitude(result, x, y);
-    }
-    return result;
+    if (RARELY(y == 2))
+        return x * x;
+    return pow_from_magnitude(powr(fabs(x), y), x, y);
 }
 
 // |x|^(y (1 + excess)), for an exponent that the type cannot hold.
@@ -92,14 +92,12 @@ T pow_inexact_exponent(T x, T y, T excess) {
 }
 
 T pown(T x, int n) {
-    T result = x * x;
-    if (n != 2) {
-        T y = (T)n;
-        T lost = ((T)(n & ~255) - y) + (T)(n & 255);
-        result = BITS == 64 ? powr(fabs(x), y) : pow_inexact_exponent(x, y, lost / y);
-        result = n == 0 ? 1 : (n & 1) ? copysign(result, x) : result;
-    }
-    return result;
+    if (RARELY(n == 2))
+        return x * x;
+    T y = (T)n;
+    T lost = ((T)(n & ~255) - y) + (T)(n & 255);
+    T result = BITS == 64 ? powr(fabs(x), y) : pow_inexact_exponent(x, y, lost / y);
+    return n == 0 ? 1 : (n & 1) ? copysign(result, x) : result;
 }
 
 T rootn(T x, int n) {
