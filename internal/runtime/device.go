@@ -202,7 +202,8 @@ func (d *Device) arithmeticInfo(param uint32) any {
 	case cl.DeviceSingleFPConfig:
 		return uint64(ieee | cl.FPCorrectlyRoundedDivideSqrt)
 	case cl.DeviceDoubleFPConfig:
-		return bitsIf(lang.FP64.Supported(), ieee)
+		// OpenCL 1.x requires the directed roundings of double. Kernels reach them through conversions.
+		return bitsIf(lang.FP64.Supported(), ieee|cl.FPRoundToZero|cl.FPRoundToInf)
 	case cl.DeviceHalfFPConfig:
 		return bitsIf(hasExtension("cl_khr_fp16"), ieee)
 	case cl.DevicePreferredVectorWidthChar, cl.DevicePreferredVectorWidthShort, cl.DevicePreferredVectorWidthInt,
