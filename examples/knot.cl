@@ -21,13 +21,10 @@ static float2 turn(float2 p, float angle)
 static float2 knot(float3 p)
 {
     float angle = atan2(p.x, p.y);
-    float ring = length(p.xy);
-    float2 q = turn((float2)(ring - 1.0f, p.z), 1.5f * angle);
+    float2 q = turn((float2)(length(p.xy) - 1.12f, p.z), 1.5f * angle);
     float along = q.x > 0 ? angle : angle + 2 * M_PI_F;
-    float strand = 1 + (q.x > 0 ? 0.42f : -0.42f) * cos(1.5f * angle);
-    q.x = fabs(q.x) - 0.42f;
-    q.y *= strand * rsqrt(strand * strand + 0.4f); // a strand crosses this plane at a slant
-    return (float2)(0.6f * (length(q) - 0.23f), along);
+    q.x = fabs(q.x) - 0.34f;
+    return (float2)(0.75f * (length(q) - 0.215f), along);
 }
 
 static float3 normal_at(float3 p)
@@ -65,7 +62,7 @@ static float sunlight(float3 p)
     float light = 1;
     for (float t = span.x; t < span.y && light > 0.01f;) {
         float gap = knot(p + t * SUN).x;
-        light = fmin(light, 14 * gap / t);
+        light = fmin(light, 11 * gap / t);
         t += clamp(gap, 0.02f, 0.2f);
     }
     return smoothstep(0.0f, 1.0f, light);
@@ -82,7 +79,7 @@ static float3 sky(float3 ray)
 static float3 paint(float3 p, float3 normal)
 {
     float3 hue = 0.5f + 0.5f * cos(0.5f * knot(p).y + (float3)(0.0f, 1.7f, 3.4f));
-    float open = clamp(knot(p + 0.3f * normal).x / 0.18f, 0.0f, 1.0f);
+    float open = clamp(knot(p + 0.3f * normal).x / 0.22f, 0.4f, 1.0f);
     float direct = fmax(dot(normal, SUN), 0.0f) * sunlight(p + 0.01f * normal);
     return (0.02f + hue * hue) * (1.5f * direct + (0.22f + 0.1f * normal.y) * open);
 }
