@@ -44,7 +44,7 @@ func clCreatePipe(*runtime.Context, uint64, uint32, uint32, *uint64) (*runtime.M
 }
 
 func clGetPipeInfo(*runtime.Mem, uint32, answer) error {
-	return runtime.Errorf(cl.InvalidOperation, "pipes are not supported")
+	return runtime.Errorf(cl.InvalidMemObject, "the memory object is not a pipe; pipes are not supported")
 }
 
 func clEnqueueReadBuffer(q *runtime.Queue, m *runtime.Mem, offset, size uint64, host *byte, when runtime.When) (*runtime.Event, error) {

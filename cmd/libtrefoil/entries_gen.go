@@ -1205,7 +1205,7 @@ func callSetDefaultDeviceCommandQueue(c *call) error {
 	if err != nil {
 		return err
 	}
-	arg2, err := object[*runtime.Queue](c, 2)
+	arg2, err := optionalObject[*runtime.Queue](c, 2)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ package runtime
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
@@ -249,6 +250,7 @@ func (b *builder) link(options *compile.Options, text string) error {
 
 func (b *builder) load(linked *compile.Program, linkOptions string) error {
 	x := &executable{module: linked.Module}
+	x.argInfo = slices.ContainsFunc(linked.Units, func(u *compile.Unit) bool { return u.Options.Lang.KernelArgInfo })
 	x.init(x, b.context)
 	for _, d := range b.context.devices {
 		loaded, err := d.driver.Load(linked)

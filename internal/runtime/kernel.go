@@ -120,11 +120,17 @@ func (k *Kernel) Info(param uint32) (any, error) {
 	return nil, unknownQuery("a kernel", param)
 }
 
-// ArgInfo answers a cl_kernel_arg_info query. It does not need -cl-kernel-arg-info.
+// ArgInfo answers a cl_kernel_arg_info query.
 func (k *Kernel) ArgInfo(index, param uint32) (any, error) {
 	p, err := k.param(index)
 	if err != nil {
 		return nil, err
+	}
+	if param < cl.KernelArgAddressQualifier || param > cl.KernelArgName {
+		return nil, unknownQuery("a kernel's argument", param)
+	}
+	if !k.executable.argInfo {
+		return nil, Errorf(cl.KernelArgInfoNotAvailable, "build the program with -cl-kernel-arg-info")
 	}
 	kind := kindOf(p)
 	switch param {
@@ -147,12 +153,11 @@ func (k *Kernel) ArgInfo(index, param uint32) (any, error) {
 			ir.AccessNone: cl.KernelArgAccessNone, ir.AccessRead: cl.KernelArgAccessReadOnly,
 			ir.AccessWrite: cl.KernelArgAccessWriteOnly, ir.AccessReadWrite: cl.KernelArgAccessReadWrite,
 		}[p.Access], nil
-	case cl.KernelArgTypeQualifier:
+	default: // CL_KERNEL_ARG_TYPE_QUALIFIER
 		qualifiers := bitsIf(p.Const || p.Type.Space == ir.SpaceConstant, cl.KernelArgTypeConst) |
 			bitsIf(p.Volatile, cl.KernelArgTypeVolatile) | bitsIf(p.Restrict, cl.KernelArgTypeRestrict)
 		return bitsIf(kind == pointerArg || kind == localArg, qualifiers), nil
 	}
-	return nil, unknownQuery("a kernel's argument", param)
 }
 
 // chooseDevice lets nil stand for the context's only device.

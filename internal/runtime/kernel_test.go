@@ -48,7 +48,8 @@ func TestArguments(t *testing.T) {
 			scratch[1] = v.z;
 			out[0] = scratch[1] + p.c + p.i + (table == 0);
 			out[1] = read_imageui(image, sampler, (int2)(5, 1)).x;
-		}`, "")
+		}`, "-cl-kernel-arg-info")
+	f.fails(errOf(f.kernel(addSource, "").ArgInfo(0, cl.KernelArgName)), cl.KernelArgInfoNotAvailable, "-cl-kernel-arg-info")
 	desc := &ImageDesc{Type: cl.MemObjectImage2D, Width: 2, Height: 2}
 	objects := []Object{
 		nil, f.buffer(make([]byte, 8)), must(f.context.NewImage(nil, cl.MemCopyHostPtr, oneByte, desc, []byte{1, 2, 3, 4})),

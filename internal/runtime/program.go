@@ -39,8 +39,9 @@ type product struct {
 // again or released while they run.
 type executable struct {
 	counted
-	module *ir.Module
-	loaded []device.Program // by the context's devices
+	module  *ir.Module
+	argInfo bool             // a unit was compiled with -cl-kernel-arg-info
+	loaded  []device.Program // by the context's devices
 }
 
 func (x *executable) invalid() cl.Code { return cl.InvalidProgramExecutable }

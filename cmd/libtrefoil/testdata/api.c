@@ -69,7 +69,8 @@ static void lacking(void) {
 	REFUSED(clCreateProgramWithIL(context, "\3\2\43\7", 4, &err), CL_INVALID_OPERATION);
 	REFUSED(clCreateProgramWithBuiltInKernels(context, 1, &device, "k", &err), CL_INVALID_VALUE);
 	REFUSED(clCreateFromGLBuffer(context, 0, 1, &err), CL_INVALID_CONTEXT);
-	GIVES(clSetDefaultDeviceCommandQueue(context, device, queue), CL_INVALID_OPERATION);
+	GIVES(clSetDefaultDeviceCommandQueue(context, device, NULL), CL_INVALID_OPERATION);
+	GIVES(clGetPipeInfo(MADE(clCreateBuffer(context, 0, 4, NULL, &err)), CL_PIPE_PACKET_SIZE, 0, NULL, NULL), CL_INVALID_MEM_OBJECT);
 	cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
 	GIVES(clCreateSubDevices(device, equally, 0, NULL, NULL), CL_INVALID_VALUE);
 }

@@ -54,4 +54,6 @@ var sameAs = map[string]string{
 var exported = []string{"clIcdGetPlatformIDsKHR", "clGetExtensionFunctionAddress", "clGetPlatformInfo"}
 
 // nullableHandles are the parameters that may be null, and are then passed on as nil.
-var nullableHandles = []string{"clGetKernelWorkGroupInfo.device", "clGetKernelSubGroupInfo.device"}
+var nullableHandles = []string{
+	"clGetKernelWorkGroupInfo.device", "clGetKernelSubGroupInfo.device", "clSetDefaultDeviceCommandQueue.command_queue",
+}
