@@ -9,14 +9,10 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// tidyBlocks leaves the blocks sorted. It reports whether a branch became a jump, after which its
-// condition may be dead.
+// tidyBlocks takes and leaves the blocks sorted. It reports whether a branch became a jump, after
+// which its condition may be dead.
 func tidyBlocks(f *ir.Func) (lostBranch bool) {
-	f.SortBlocks()
-	if len(f.Blocks) == 1 {
-		return false
-	}
-	changed := false
+	changed, lostPhis := false, false
 	for b := ir.BlockID(len(f.Blocks) - 1); b > 0; b-- {
 		if bypassable(f, b) {
 			lostBranch = bypass(f, b) || lostBranch
@@ -25,12 +21,15 @@ func tidyBlocks(f *ir.Func) (lostBranch bool) {
 	}
 	for b := range ir.BlockID(len(f.Blocks)) {
 		for len(f.Blocks[b].Succs) == 1 && len(f.Blocks[f.Blocks[b].Succs[0]].Preds) == 1 {
+			lostPhis = lostPhis || len(f.Phis(f.Blocks[b].Succs[0])) > 0
 			absorbSucc(f, b)
 			changed = true
 		}
 	}
-	if changed {
+	if lostPhis {
 		f.ResolveAliases()
+	}
+	if changed {
 		f.SortBlocks()
 	}
 	return lostBranch

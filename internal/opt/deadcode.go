@@ -6,12 +6,20 @@ package opt
 import "github.com/trefoil-cl/trefoil/internal/ir"
 
 // DeadCode removes the instructions that have no effect and whose results are not needed.
-func DeadCode(f *ir.Func) {
-	live := make([]bool, f.NumValues())
-	work := make([]ir.Value, 0, 64)
+func DeadCode(f *ir.Func) { new(liveMarks).sweepDead(f) }
+
+// liveMarks is the storage that marking needs.
+type liveMarks struct {
+	live []bool
+	work []ir.Value
+}
+
+func (m *liveMarks) sweepDead(f *ir.Func) {
+	m.live = zeroed(m.live, f.NumValues())
+	live, work := m.live, m.work[:0]
 	for b := range f.Blocks {
 		for _, root := range f.Blocks[b].Values {
-			if !f.Op(root).Has(ir.Writes|ir.Terminator) && !isVolatile(f, root) || live[root] {
+			if in := f.Instr(root); !in.Op.Has(ir.Writes|ir.Terminator) && in.Flags&ir.Volatile == 0 || live[root] {
 				continue
 			}
 			live[root] = true
@@ -25,6 +33,7 @@ func DeadCode(f *ir.Func) {
 			}
 		}
 	}
+	m.work = work
 	for b := range f.Blocks {
 		kept := f.Blocks[b].Values[:0]
 		for _, v := range f.Blocks[b].Values {

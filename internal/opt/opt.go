@@ -6,7 +6,7 @@
 // 32-bit arithmetic, keep index arithmetic visibly affine, put the constant part of an address
 // outermost, and do no strength reduction.
 //
-// A pass may renumber a function's blocks, but a Value that survives keeps its number.
+// Any pass may renumber a function's blocks. Only Unroll and Inline renumber its values.
 package opt
 
 import (
@@ -37,6 +37,14 @@ func size(f *ir.Func) int {
 		n += len(f.Blocks[b].Values)
 	}
 	return n
+}
+
+// shrink compacts a large function that is mostly deleted values, which would crowd the caches.
+func shrink(f *ir.Func) {
+	const fitsInCache = 8192
+	if n := f.NumValues(); n > fitsInCache && n > 2*size(f) {
+		f.Compact()
+	}
 }
 
 // rewriteBlocks calls visit for each instruction, with a builder that inserts in front of it.

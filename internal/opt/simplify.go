@@ -50,9 +50,12 @@ type simplifier struct {
 	pos   diag.Pos
 	out   []ir.Value // the block's instructions so far
 	depth int
-	again bool // another sweep would find more
+
+	again   bool // another sweep would find more
+	rewired bool // the sweep has changed an edge
 
 	numbers valueTable
+	marks   liveMarks
 	facts   []fact
 	undo    []narrowing
 	scopes  []scope
@@ -72,22 +75,27 @@ func simplify(f *ir.Func, l level) {
 	s.f, s.level, s.again, s.depth = f, l, true, 0
 	f.SortBlocks()
 	for sweeps := 0; s.again && sweeps < maxSweeps; sweeps++ {
-		s.again = false
-		s.sweep()
-		f.SortBlocks()
-		s.again = removeTrivialPhis(f) || s.again
-		f.ResolveAliases()
-		DeadCode(f)
+		s.again, s.rewired = false, false
+		complete := s.sweep()
+		if s.rewired {
+			f.SortBlocks()
+		}
+		// A complete sweep has resolved every operand but those of phis.
+		if removeTrivialPhis(f) || !complete {
+			s.again = true
+			f.ResolveAliases()
+		}
+		s.marks.sweepDead(f)
 		if tidyBlocks(f) {
 			s.again = true
-			DeadCode(f)
+			s.marks.sweepDead(f)
 		}
 	}
 	s.f, s.dom = nil, nil
 	simplifiers.Put(s)
 }
 
-func (s *simplifier) sweep() {
+func (s *simplifier) sweep() (complete bool) {
 	f := s.f
 	s.dom = ir.Dominators(f)
 	s.numbers.reset(size(f))
@@ -103,8 +111,7 @@ func (s *simplifier) sweep() {
 			s.swept[b] = true
 		case slices.ContainsFunc(preds, func(pred ir.BlockID) bool { return !s.dom.Dominates(b, pred) }):
 			// A cycle has lost one of its two entries, so definitions no longer come before uses.
-			s.again = true
-			return
+			return false
 		default:
 			for _, succ := range f.Blocks[b].Succs {
 				f.RemovePred(succ, f.PredIndex(succ, b))
@@ -112,6 +119,7 @@ func (s *simplifier) sweep() {
 			f.Blocks[b].Succs = nil
 		}
 	}
+	return true
 }
 
 // enter forgets what held only in the blocks that do not dominate b, and learns from the branch to it.
@@ -137,9 +145,10 @@ func (s *simplifier) sweepBlock(b ir.BlockID) {
 			result = s.visitPhi(v)
 		} else {
 			s.pos = in.Pos
-			for i := range f.Args(v) {
-				arg := s.current(f.Arg(v, i))
-				f.SetArg(v, i, arg)
+			for i, arg := range f.Args(v) {
+				if now := s.current(arg); now != arg {
+					f.SetArg(v, i, now)
+				}
 			}
 			result = s.visit(v)
 		}
@@ -153,7 +162,9 @@ func (s *simplifier) sweepBlock(b ir.BlockID) {
 
 // current returns what an operand has become: a constant, if the branches taken leave it one value.
 func (s *simplifier) current(v ir.Value) ir.Value {
-	v = s.f.Resolve(v)
+	if s.f.Op(v) == ir.OpAlias {
+		v = s.f.Resolve(v)
+	}
 	if int(v) < len(s.facts) {
 		if k := &s.facts[v]; k.known && k.lo == k.hi {
 			return s.f.ConstInt(s.f.Type(v), k.lo)
@@ -252,11 +263,12 @@ func (s *simplifier) foldBranch(b ir.BlockID) {
 	branch := f.Terminator(b)
 	if inner, ok := s.inverted(f.Arg(branch, 0)); ok {
 		f.SetArg(branch, 0, inner)
-		succs[0], succs[1] = succs[1], succs[0]
+		succs[0], succs[1], s.rewired = succs[1], succs[0], true
 	}
 	if cond := f.Instr(f.Arg(branch, 0)); cond.Op == ir.OpConst || cond.Op == ir.OpUndef {
 		lost := succs[cond.Aux]
 		s.again = s.again || s.swept[lost] && len(f.Phis(lost)) > 0 || lost == b
 		dropEdge(f, b, lost)
+		s.rewired = true
 	}
 }

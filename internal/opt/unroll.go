@@ -31,6 +31,7 @@ func Unroll(f *ir.Func) {
 		if f.SortBlocks(); !hasCycle(f) {
 			return
 		}
+		shrink(f)
 		u := unroller{f: f, budget: budget, spent: spent}
 		u.dom, u.forest = ir.CanonicalLoops(f)
 		if !u.round() {
