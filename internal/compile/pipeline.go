@@ -41,7 +41,7 @@ var passes = []pass{
 	{name: "rotate", function: opt.Rotate},
 	{name: "hoist", function: opt.Hoist},
 	{name: "keep-accumulators", function: opt.KeepAccumulators},
-	{name: "expand-divisions", function: opt.ExpandDivisions},
+	{name: "finish", function: opt.Finish},
 	{name: "compact", function: (*ir.Func).Compact},
 }
 

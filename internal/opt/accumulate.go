@@ -42,7 +42,7 @@ func KeepAccumulators(f *ir.Func) {
 		}
 	}
 	k.vars.toSSA()
-	Simplify(f)
+	Forward(f)
 }
 
 type edge struct{ from, to ir.BlockID }

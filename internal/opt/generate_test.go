@@ -23,6 +23,7 @@ type object struct {
 	address  ir.Value
 	size     int
 	t        ir.Type // that most accesses have
+	holds    ir.Type // that its integers are often extended from
 	indexed  bool    // offsets may be computed
 	punned   bool
 	readOnly bool
@@ -40,7 +41,8 @@ type generator struct {
 	b        *ir.Builder
 	objects  []object
 	counters []counter
-	values   []ir.Value // that dominate the current block
+	values   []ir.Value  // that dominate the current block
+	compared [2]ir.Value // the last operands of a comparison
 	loops    []loopTargets
 	fuel     ir.Value // the slot that bounds loops with no counter
 	budget   int      // of statements
@@ -86,6 +88,7 @@ func (g *generator) begin(f *ir.Func, budget int) {
 	g.f, g.b, g.budget = f, ir.NewBuilder(f, f.NewBlock()), budget
 	g.objects = []object{{address: f.GlobalAddr(g.table), size: 64, t: ir.I32, indexed: true, punned: true, readOnly: true}}
 	g.counters, g.values, g.loops, g.uniform = nil, nil, nil, false
+	g.compared = [2]ir.Value{}
 	for i, p := range f.Params {
 		if !p.Type.IsPtr() {
 			g.values = append(g.values, f.Param(i))
@@ -151,10 +154,13 @@ func (g *generator) declare(count int) {
 			o.size *= min(pick(g, 2, 4, 8), 64/o.size)
 		}
 		o.address = g.f.NewSlot(ir.Slot{Name: "v", Size: int64(o.size), Align: 16})
-		switch g.IntN(5) {
-		case 0:
+		o.holds = pick(g, ir.Void, ir.Void, ir.Void, ir.Bool, ir.I32)
+		switch kind := g.IntN(5); {
+		case o.holds != ir.Void:
+			g.b.Zero(o.address, int64(o.size), 1)
+		case kind == 0:
 			g.b.Emit(ir.OpFill, ir.Void, 1, o.address, g.value(ir.I8, 0), g.f.ConstInt(ir.I64, int64(o.size)))
-		case 1:
+		case kind == 1:
 			g.b.Copy(o.address, g.b.Offset(g.f.GlobalAddr(g.table), int64(g.IntN(65-o.size))), int64(o.size), 1)
 			o.readOnly = g.oneIn(2)
 		default:
@@ -232,6 +238,9 @@ func (g *generator) statement(depth int) {
 		o := g.object(true)
 		t := g.accessType(o)
 		x := g.storable(g.value(t, 1+g.IntN(3)))
+		if t.IsInt() && o.holds != ir.Void && !g.oneIn(8) {
+			x = g.b.Resize(t, g.value(t.WithElem(o.holds), g.IntN(2)), o.holds != ir.Bool)
+		}
 		if store := g.b.Store(g.address(o, t.Size()), x, 1); g.oneIn(100) {
 			g.b.Flag(store, ir.Volatile)
 		}
@@ -294,7 +303,7 @@ func (g *generator) repeat(mayLeave bool, body func()) {
 	f, b := g.f, g.b
 	head, first, next, done := f.NewBlock(), f.NewBlock(), f.NewBlock(), f.NewBlock()
 	f.Blocks[head].Unroll = pick(g, ir.UnrollDefault, ir.UnrollDefault, ir.UnrollFully, ir.UnrollNever, 2)
-	c := counter{slot: f.NewSlot(ir.Slot{Name: "i", Size: 4, Align: 4}), limit: 1 + g.IntN(8)}
+	c := counter{slot: f.NewSlot(ir.Slot{Name: "i", Size: 8, Align: 8}), limit: 1 + g.IntN(8)}
 	low, high := f.ConstInt(ir.I32, int64(g.IntN(3))), f.ConstInt(ir.I32, int64(c.limit))
 	uniform := g.oneIn(2)
 	switch kind := g.IntN(5); {
@@ -308,6 +317,8 @@ func (g *generator) repeat(mayLeave bool, body func()) {
 	case kind == 2 && len(g.counters) > 0:
 		low = b.Load(ir.I32, pick(g, g.counters...).slot, 4)
 	}
+	t := pick(g, ir.I32, ir.I32, ir.I64) // others read the counter's low half
+	low, high = b.Resize(t, low, true), b.Resize(t, high, true)
 	down, step := g.oneIn(4), int64(pick(g, 1, 1, 1, 2, 3))
 	if down {
 		b.Store(c.slot, b.OpImm(ir.OpSub, high, 1), 4)
@@ -317,7 +328,7 @@ func (g *generator) repeat(mayLeave bool, body func()) {
 	}
 	b.Jump(head)
 	b.Block = head
-	if i := b.Load(ir.I32, c.slot, 4); down {
+	if i := b.Load(t, c.slot, 4); down {
 		b.Branch(b.Op(ir.OpSLt, i, low), done, first)
 	} else {
 		b.Branch(b.Op(pick(g, ir.OpSLt, ir.OpULt), i, high), first, done)
@@ -330,7 +341,7 @@ func (g *generator) repeat(mayLeave bool, body func()) {
 	g.within(first, uniform, func() { body(); b.Jump(next) })
 	g.counters, g.loops = g.counters[:len(g.counters)-1], outer
 	b.Block = next
-	b.Store(c.slot, b.Flag(b.OpImm(ir.OpAdd, b.Load(ir.I32, c.slot, 4), step), pick(g, ir.NoSignedWrap, ir.NoSignedWrap, 0)), 4)
+	b.Store(c.slot, b.Flag(b.OpImm(ir.OpAdd, b.Load(t, c.slot, 4), step), pick(g, ir.NoSignedWrap, ir.NoSignedWrap, 0)), 4)
 	b.Jump(head)
 	b.Block = done
 }

@@ -4,6 +4,7 @@ package opt_test
 
 import (
 	"math"
+	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
@@ -139,10 +140,14 @@ func (g *generator) integer(t ir.Type, depth int) ir.Value {
 	return b.Op(pick(g, commonOps...), g.value(t, depth-1), g.operand(t, depth))
 }
 
+func (g *generator) near(v ir.Value) ir.Value {
+	return g.b.OpImm(ir.OpAdd, v, int64(pick(g, 0, 0, 0, 1, -1)))
+}
+
 // idiom makes a rotation, minimum or absolute value, or something close to one.
 func (g *generator) idiom(t ir.Type, x, y ir.Value) ir.Value {
 	b := g.b
-	near := func(v ir.Value) ir.Value { return b.OpImm(ir.OpAdd, v, int64(pick(g, 0, 0, 0, 1, -1))) }
+	near := g.near
 	arms := []ir.Value{x, near(y)}
 	switch g.IntN(4) {
 	case 0:
@@ -173,9 +178,13 @@ func (g *generator) truth(t ir.Type, depth int) ir.Value {
 	}
 	operand := t.WithElem(g.intType())
 	x, y := g.value(operand, depth-1), g.operand(operand, depth)
+	if last := g.compared; g.oneIn(3) && slices.Contains(g.values, last[0]) && slices.Contains(g.values, last[1]) && g.f.Type(last[0]).Lanes() == t.Lanes() {
+		x, y = g.near(last[0]), g.near(last[1])
+	}
 	if g.oneIn(3) {
 		x, y = y, x
 	}
+	g.compared, g.values = [2]ir.Value{x, y}, append(g.values, x, y)
 	return g.b.Op(pick(g, comparisons...), x, y)
 }
 

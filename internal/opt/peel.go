@@ -9,11 +9,13 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// peeler needs the values that leave a region to have been demoted to variables.
+// peeler needs the values that leave a region to have been demoted to variables. It copies only
+// blocks and values that the function had at its first use.
 type peeler struct {
 	f      *ir.Func
 	values []ir.Value   // the copy of each value of the region, or None
 	blocks []ir.BlockID // the copy of each block of the region but the first, or 0
+	args   []ir.Value
 }
 
 func (p *peeler) value(v ir.Value) ir.Value {
@@ -23,14 +25,15 @@ func (p *peeler) value(v ir.Value) ir.Value {
 	return v
 }
 
-// peel copies a region, whose first block is its only way in, for the edge from pred. Edges that
+// peel copies a region, in reverse postorder and with one way in, for the edge from pred. Edges that
 // leave the copy, or go back to the first block, lead to the originals. The copies have the
 // region's order, starting at the block returned.
 func (p *peeler) peel(region []ir.BlockID, pred ir.BlockID) ir.BlockID {
 	f := p.f
 	head, first := region[0], ir.BlockID(len(f.Blocks))
-	p.values = append(p.values, make([]ir.Value, f.NumValues()-len(p.values))...)
-	p.blocks = append(p.blocks, make([]ir.BlockID, len(f.Blocks)-len(p.blocks))...)
+	if p.values == nil {
+		p.values, p.blocks = make([]ir.Value, f.NumValues()), make([]ir.BlockID, len(f.Blocks))
+	}
 	count, edges := 0, 0
 	for i, b := range region {
 		p.blocks[b] = first + ir.BlockID(i)
@@ -42,11 +45,9 @@ func (p *peeler) peel(region []ir.BlockID, pred ir.BlockID) ir.BlockID {
 	for _, b := range region {
 		source, start := f.Blocks[b], len(values)
 		for _, v := range source.Values {
-			if in := *f.Instr(v); in.Op == ir.OpPhi && b == head {
+			if b == head && f.Op(v) == ir.OpPhi {
 				p.values[v] = f.Arg(v, entry)
-			} else {
-				in.Block = p.blocks[b]
-				p.values[v] = f.NewValue(in, f.Args(v)...)
+			} else if p.values[v] = p.copyValue(v, p.blocks[b]); f.Op(p.values[v]) != ir.OpConst {
 				values = append(values, p.values[v])
 			}
 		}
@@ -65,9 +66,10 @@ func (p *peeler) peel(region []ir.BlockID, pred ir.BlockID) ir.BlockID {
 		f.Blocks = append(f.Blocks, twin)
 	}
 	for _, v := range values {
-		args := f.Args(v)
-		for i, arg := range args {
-			args[i] = p.value(arg)
+		if f.Op(v) == ir.OpPhi {
+			for i, arg := range f.Args(v) {
+				f.SetArg(v, i, p.value(arg))
+			}
 		}
 	}
 	replaceSucc(f, pred, head, first)
@@ -85,10 +87,33 @@ func (p *peeler) peel(region []ir.BlockID, pred ir.BlockID) ir.BlockID {
 	return first
 }
 
+// copyValue folds what a counter has made constant, which is much of an unrolled loop. The operands
+// of a phi are left for later.
+func (p *peeler) copyValue(v ir.Value, b ir.BlockID) ir.Value {
+	f := p.f
+	in := *f.Instr(v)
+	in.Block, p.args = b, append(p.args[:0], f.Args(v)...)
+	if in.Op == ir.OpPhi {
+		return f.NewValue(in, p.args...)
+	}
+	constant := in.Op.LaneWise() && in.Op != ir.OpBitcast
+	var bits [3]uint64
+	for i, arg := range p.args {
+		p.args[i] = p.value(arg)
+		if constant {
+			bits[i], constant = f.ConstBits(p.args[i])
+		}
+	}
+	if constant {
+		return f.Const(in.Type, ir.Eval(in.Op, in.Type, f.Type(p.args[0]), bits[0], bits[1], bits[2]))
+	}
+	return f.NewValue(in, p.args...)
+}
+
 func (p *peeler) linkSuccs(b, twin ir.BlockID) {
 	f := p.f
 	for i, succ := range f.Blocks[twin].Succs {
-		if p.blocks[succ] != 0 {
+		if int(succ) < len(p.blocks) && p.blocks[succ] != 0 {
 			f.Blocks[twin].Succs[i] = p.blocks[succ]
 			continue
 		}

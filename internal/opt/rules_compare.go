@@ -27,30 +27,58 @@ func (s *simplifier) proves(c comparison) bool {
 	return xHi < yLo || c.op == ir.OpULe && xHi == yLo
 }
 
-// inverseDecided returns the truth of the inverse of c, if a branch taken has shown it.
-func (s *simplifier) inverseDecided(c comparison, t ir.Type) (truth, decided bool) {
-	inverse := c.inverse()
-	twin := *s.numbers.entry(s.f, &ir.Instr{Op: inverse.op, Type: t}, []ir.Value{inverse.x, inverse.y})
-	if twin == ir.None {
-		return false, false
+// tested reports whether a branch taken has shown that c holds.
+func (s *simplifier) tested(c comparison) bool {
+	known := func(c comparison, truth int64) bool {
+		twin := *s.numbers.entry(s.f, &ir.Instr{Op: c.op, Type: ir.Bool}, []ir.Value{c.x, c.y})
+		return twin != ir.None && s.fact(twin).lo == truth && s.fact(twin).hi == truth
 	}
-	k := s.fact(twin)
-	return k.lo != 0, k.lo == k.hi
+	return len(s.undo) > 0 && (known(c, -1) || known(c.inverse(), 0))
+}
+
+// follows is proves, with the help of the branches taken: x < n gives x-1 < n and x <= n-1.
+func (s *simplifier) follows(c comparison) bool {
+	switch {
+	case s.proves(c):
+		return true
+	case s.f.Op(c.x) == ir.OpConst || s.f.Op(c.y) == ir.OpConst:
+		return false
+	case !c.signed():
+		return s.tested(c)
+	}
+	x, xOffset := s.splitExactAddend(c.x)
+	y, yOffset := s.splitExactAddend(c.y)
+	slack := yOffset - xOffset // c is x <= y + slack
+	if c.strict() {
+		slack--
+	}
+	if x == y {
+		return slack >= 0
+	}
+	return slack >= -1 && s.tested(comparison{ir.OpSLt, x, y}) || slack >= 0 && s.tested(comparison{ir.OpSLe, x, y}) || s.tested(c)
+}
+
+// splitExactAddend reads v as base + constant, if the ranges show that the sum does not overflow.
+func (s *simplifier) splitExactAddend(v ir.Value) (base ir.Value, offset int64) {
+	if x, _, ok := s.withConst(v, ir.OpAdd); ok {
+		c := s.fact(s.f.Arg(v, 1))
+		if _, exact := exactRange(ir.OpAdd, s.f.Type(v), s.fact(x), c); exact && smallOffset(c.lo) {
+			return x, c.lo
+		}
+	}
+	return v, 0
 }
 
 func (s *simplifier) rewriteCompare(n node) ir.Value {
 	f := s.f
 	c, t := comparison{n.op, n.x, n.y}, f.Type(n.x)
 	switch {
-	case s.proves(c):
+	case s.follows(c):
 		return s.truth(n.t, true)
-	case s.proves(c.inverse()):
+	case s.follows(c.inverse()):
 		return s.truth(n.t, false)
 	case t.IsPtr():
 		return s.comparePointers(n)
-	}
-	if truth, decided := s.inverseDecided(c, n.t); decided {
-		return s.truth(n.t, !truth)
 	}
 	if result := s.throughChoice(n); result != ir.None {
 		return result

@@ -151,10 +151,10 @@ func (s *simplifier) rewriteMinMax(n node) ir.Value {
 	if n.op == ir.OpSMax || n.op == ir.OpUMax {
 		low, high = high, low
 	}
-	if s.proves(comparison{order, low, high}) {
+	if s.follows(comparison{order, low, high}) {
 		return n.x
 	}
-	if s.proves(comparison{order, high, low}) {
+	if s.follows(comparison{order, high, low}) {
 		return n.y
 	}
 	if x := s.node(n.x); x.op == n.op {

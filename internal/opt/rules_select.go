@@ -43,6 +43,15 @@ func (s *simplifier) rewriteSelect(n node) ir.Value {
 			return flag
 		}
 	}
+	if a, b := s.flagOf(n.y), s.flagOf(n.z); a != ir.None && b != ir.None {
+		return s.convert(ir.OpZExt, n.t, s.choose(n.x, a, b))
+	}
+	if n.t.Kind == ir.KindI64 && (yes.op == ir.OpSExt || no.op == ir.OpSExt) {
+		word := n.t.WithElem(ir.I32)
+		if s.truncatesFreely(word, n.y, maxNarrowDepth) && s.truncatesFreely(word, n.z, maxNarrowDepth) && s.fact(n.y).union(s.fact(n.z)).fits(word) {
+			return s.convert(ir.OpSExt, n.t, s.choose(n.x, s.convert(ir.OpTrunc, word, n.y), s.convert(ir.OpTrunc, word, n.z)))
+		}
+	}
 	if c := (comparison{cond.op, cond.x, cond.y}); (c.signed() || c.unsigned()) && f.Type(c.x) == n.t {
 		if abs := s.formAbs(c, n.y, n.z); abs != ir.None {
 			return abs
@@ -62,6 +71,17 @@ func (s *simplifier) selectOfBools(n node) ir.Value {
 		return s.op(ir.OpAnd, s.not(n.x), n.z)
 	case f.IsConst(n.z, 1):
 		return s.op(ir.OpOr, s.not(n.x), n.y)
+	}
+	return ir.None
+}
+
+// flagOf returns the bool that the integer v is 1 or 0 for, or None.
+func (s *simplifier) flagOf(v ir.Value) ir.Value {
+	switch n := s.node(v); {
+	case n.op == ir.OpZExt && s.f.Type(n.x).IsBool():
+		return n.x
+	case n.op == ir.OpConst && n.aux <= 1:
+		return s.f.Const(n.t.WithElem(ir.Bool), n.aux)
 	}
 	return ir.None
 }

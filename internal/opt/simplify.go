@@ -26,6 +26,14 @@ func Combine(f *ir.Func) { simplify(f, levelCombine) }
 // multiplications. That hides their ranges, so it comes late.
 func ExpandDivisions(f *ir.Func) { simplify(f, levelExpand) }
 
+// Finish is ExpandDivisions for a function that only loop passes have changed since Combine.
+func Finish(f *ir.Func) {
+	divides := func(v ir.Value) bool { return f.Op(v) >= ir.OpSDiv && f.Op(v) <= ir.OpURem }
+	if f.SortBlocks(); hasCycle(f) || slices.ContainsFunc(f.Blocks, func(b ir.Block) bool { return slices.ContainsFunc(b.Values, divides) }) {
+		ExpandDivisions(f)
+	}
+}
+
 // level says which rules apply. Each includes those before it.
 type level uint8
 
@@ -89,6 +97,9 @@ func simplify(f *ir.Func, l level) {
 		if tidyBlocks(f) {
 			s.again = true
 			s.marks.sweepDead(f)
+		}
+		if l >= levelCombine && sweeps < maxSweeps-1 && s.narrowPhis() {
+			s.again = true
 		}
 	}
 	s.f, s.dom = nil, nil

@@ -4,7 +4,11 @@ package opt
 // of a private array constant, so that the array becomes registers, or those of a constant table.
 // Each round takes the innermost loops that qualify, and cleans up before the next is judged.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
 
 // Limits on the cost of an unrolled loop, in weighted instructions that are expected to remain.
 const (
@@ -38,6 +42,9 @@ func Unroll(f *ir.Func) {
 			return
 		}
 		spent = u.spent
+		// Most indices were folded as they were copied. The rest wait on a table or a branch.
+		tidyBlocks(f)
+		promote(f)
 		Combine(f)
 		if promote(f) {
 			Combine(f)
@@ -72,6 +79,7 @@ func (u *unroller) round() (changed bool) {
 		return false
 	}
 	u.findCounted()
+	spentBefore := u.spent
 	region, waits := make([]int32, len(f.Blocks)), make([]bool, len(f.Blocks))
 	var chosen []*ir.Loop
 	for _, loop := range u.forest.Loops {
@@ -92,6 +100,7 @@ func (u *unroller) round() (changed bool) {
 	for i, loop := range chosen {
 		exits[i] = loopExit(f, u.forest, loop, u.bounds[loop.Header].exiting)
 	}
+	f.Reserve(u.spent - spentBefore)
 	vars, p := variables{f: f}, peeler{f: f}
 	vars.demoteEscaping(region)
 	for i, loop := range chosen {
@@ -163,7 +172,14 @@ func (u *unroller) countsToOuterLoop(loop *ir.Loop, phi ir.Value) bool {
 		return false
 	}
 	test := nodeOf(f, f.Arg(f.Terminator(loop.Header), 0))
-	return test.op.Info().Class == ir.ClassIntCompare && (test.x == phi && u.counted[test.y] != 0 || test.y == phi && u.counted[test.x] != 0)
+	return test.op.Info().Class == ir.ClassIntCompare && (test.x == phi || test.y == phi) && u.willBeCounted(test.x+test.y-phi, 0)
+}
+
+// willBeCounted looks a little way into values that findCounted has yet to reach.
+func (u *unroller) willBeCounted(v ir.Value, depth int) bool {
+	const maxDepth = 3
+	return u.counted[v] != 0 || depth < maxDepth && u.f.Op(v).LaneWise() &&
+		!slices.ContainsFunc(u.f.Args(v), func(arg ir.Value) bool { return !u.willBeCounted(arg, depth+1) })
 }
 
 // worthwhile decides on a bounded loop, and charges for it.
@@ -221,9 +237,7 @@ func (u *unroller) unroll(p *peeler, loop *ir.Loop, exit ir.BlockID) {
 	f := u.f
 	limit, pred := u.bounds[loop.Header], loop.Preheader(f)
 	var latch, exiting ir.BlockID // as places in the loop
-	count := 0
 	for i, b := range loop.Blocks {
-		count += len(f.Blocks[b].Values)
 		if b == loop.Latches[0] {
 			latch = ir.BlockID(i)
 		}
@@ -231,7 +245,6 @@ func (u *unroller) unroll(p *peeler, loop *ir.Loop, exit ir.BlockID) {
 			exiting = ir.BlockID(i)
 		}
 	}
-	f.Reserve(count * limit.trips)
 	for range limit.trips {
 		first := p.peel(loop.Blocks, pred)
 		if limit.exact {
