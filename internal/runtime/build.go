@@ -32,11 +32,7 @@ func (p *Program) Build(options string, done func()) error {
 		if p.given != nil {
 			return b.rebuild(p.given)
 		}
-		linked, log, err := compile.Build(*p.source, parsed)
-		if err := b.note(log, err); err != nil {
-			return err
-		}
-		return b.load(linked, "")
+		return b.build(*p.source, parsed)
 	})
 }
 
@@ -210,6 +206,14 @@ func (b *builder) compile(source compile.Source, options *compile.Options) error
 	return b.note(log, err)
 }
 
+func (b *builder) build(source compile.Source, options *compile.Options) error {
+	linked, log, err := compile.Build(source, options)
+	if err := b.note(log, err); err != nil {
+		return err
+	}
+	return b.load(linked, "")
+}
+
 func (b *builder) recompile(r *recipe) error {
 	for _, u := range r.units {
 		options, err := compile.ParseOptions(u.options)
@@ -225,6 +229,13 @@ func (b *builder) recompile(r *recipe) error {
 
 // rebuild makes an executable of a binary, with the options that the binary was made with.
 func (b *builder) rebuild(r *recipe) error {
+	if len(r.units) == 1 && r.linkOptions == "" { // Build skips what no kernel reaches
+		options, err := compile.ParseOptions(r.units[0].options)
+		if err != nil {
+			return b.note("", err)
+		}
+		return b.build(r.units[0].source, options)
+	}
 	if err := b.recompile(r); err != nil {
 		return err
 	}
