@@ -24,6 +24,7 @@ type pass struct {
 var passes = []pass{
 	{name: "printf", required: true, module: withoutFacts(printf.Lower)},
 	{name: "builtins", required: true, module: withoutFacts(builtin.Link)},
+	{name: "merge-groups", required: true, module: mergeGroups},
 	{name: "specialise", module: specialise},
 	{name: "promote", function: opt.Promote},
 	{name: "simplify", function: opt.Simplify},
@@ -47,6 +48,18 @@ var passes = []pass{
 
 func withoutFacts(run func(*ir.Module) error) func(*ir.Module, abi.Facts) error {
 	return func(m *ir.Module, _ abi.Facts) error { return run(m) }
+}
+
+func mergeGroups(m *ir.Module, facts abi.Facts) error {
+	opt.MergeGroups(m, facts)
+	return nil
+}
+
+// CanMergeGroups reports whether a kernel may be compiled with Facts.MergedFrom.
+func (p *Program) CanMergeGroups(kernel *ir.Func) bool {
+	m := ir.Extract(kernel)
+	root := m.Funcs[len(m.Funcs)-1]
+	return builtin.Link(m) == nil && opt.CanMergeGroups(ir.Reachable(root))
 }
 
 func specialise(m *ir.Module, facts abi.Facts) error {

@@ -147,10 +147,10 @@ func TestFailureEndsTheLaunchOnly(t *testing.T) {
 		return nil
 	}), emptyKernel)
 	for range 50 {
-		if err := k.Run(line(1000, 1)); !errors.Is(err, broken) {
+		if err := k.Run(line(1000*8, 8)); !errors.Is(err, broken) {
 			t.Fatalf("got %v", err)
 		}
-		if err := k.Run(line(900, 1)); err != nil {
+		if err := k.Run(line(900*8, 8)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -60,6 +60,7 @@ type kernel struct {
 	// keepsPointers says that a program-scope variable may hold an address from an earlier launch.
 	keepsPointers bool
 	hugeVariables bool
+	canMerge      func() bool
 
 	compiling sync.Mutex
 	variants  atomic.Pointer[[]*variant] // replaced, never changed
@@ -82,6 +83,7 @@ const maxSizedVariants = 16
 func newKernel(p *program, f *ir.Func) *kernel {
 	k := &kernel{program: p, source: f}
 	k.variants.Store(new([]*variant))
+	k.canMerge = sync.OnceValue(func() bool { return p.source.CanMergeGroups(f) })
 	k.argOffsets, k.argBytes = abi.ArgLayout(f)
 	k.info.PreferredMultiple = abi.SubGroupSize
 	reached := ir.Reachable(f)

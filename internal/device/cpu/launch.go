@@ -67,7 +67,14 @@ func (k *kernel) run(l *device.Launch) error {
 	if size := l.Local[0] * l.Local[1] * l.Local[2]; size == 0 || max(size, l.Local[0], l.Local[1], l.Local[2]) > abi.MaxGroupSize {
 		return fmt.Errorf("a work-group of %v is not possible", l.Local)
 	}
-	v := k.variant(k.facts(l))
+	var mergedFrom uint32
+	if size := k.mergedSize(l); size != 0 {
+		merged := *l
+		mergedFrom, merged.Local[0], l = uint32(l.Local[0]), size, &merged
+	}
+	facts := k.facts(l)
+	facts.MergedFrom = mergedFrom
+	v := k.variant(facts)
 	if v.err != nil {
 		return v.err
 	}

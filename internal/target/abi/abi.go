@@ -34,6 +34,10 @@ type Group struct {
 
 // Facts is what holds of every launch that one variant of a kernel serves. The zero Facts holds of all.
 type Facts struct {
+	// MergedFrom, if not 0, is the local size in dimension 0 that the program asked for. Each group
+	// that runs, as LocalSize and the Group describe it, is a row of such groups.
+	MergedFrom uint32
+
 	LocalSize  [3]uint32 // of every group, or zeros
 	ZeroOffset bool
 	SmallIDs   bool // every global id and size is below SmallIDLimit
