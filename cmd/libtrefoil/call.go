@@ -5,6 +5,8 @@ package main
 // This file is what every entry point has in common: arguments, results and errors.
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"unsafe"
 
@@ -26,28 +28,40 @@ type entryPoint struct {
 }
 
 func (c *call) serve(entry *entryPoint) {
-	err := c.run(entry)
+	returned := false
+	err := runtime.Guard(func() error {
+		err := c.run(entry)
+		returned = true
+		return err
+	})
 	if c.code = runtime.CodeOf(err); err == nil {
 		return
 	}
 	message := entry.name + ": " + err.Error()
-	if entry.onObject {
-		if o := handles.lookup(uintptr(c.args[0])); o != nil && o.Context() != nil {
-			o.Context().Notify(message)
-		}
+	if context := c.context(entry); context != nil && context.Notify(message) {
+		return
+	}
+	if !returned {
+		fmt.Fprintln(os.Stderr, "trefoil:", message) // no code can say what happened
 	}
 }
 
-func (c *call) run(entry *entryPoint) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			c.result, err = 0, runtime.InternalError(p)
-		}
-	}()
+func (c *call) run(entry *entryPoint) error {
 	if entry.run == nil {
 		return lacked(entry.name)
 	}
 	return entry.run(c)
+}
+
+// context returns that of the call's first argument, or nil.
+func (c *call) context(entry *entryPoint) *runtime.Context {
+	if !entry.onObject {
+		return nil
+	}
+	if o := handles.lookup(uintptr(c.args[0])); o != nil {
+		return o.Context()
+	}
+	return nil
 }
 
 // lacked returns what an extension prescribes for a context that does not share with its graphics API.

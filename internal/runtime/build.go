@@ -140,7 +140,7 @@ func (p *Program) change(options string, done func(), build func(*builder) error
 	old.discard()
 
 	b := &builder{context: p.context}
-	err = guard(func() error { return build(b) })
+	err = Guard(func() error { return build(b) })
 	status := int32(cl.BuildSuccess)
 	if err != nil {
 		if b.failure != cl.Success && CodeOf(err) != b.failure {

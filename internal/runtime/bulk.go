@@ -20,7 +20,7 @@ const (
 // share calls work on consecutive parts of count units of unitSize bytes, in parallel if that pays.
 func share(count, unitSize uint64, work func(from, to uint64)) error {
 	part := func(from, to uint64) error {
-		return guard(func() error { work(from, to); return nil })
+		return Guard(func() error { work(from, to); return nil })
 	}
 	workers := min(count*unitSize/bytesPerWorker, count, maxWorkers)
 	if workers > 1 {
@@ -51,7 +51,7 @@ func copyBytes(dst, src []byte) error {
 		return nil // a CL_MEM_USE_HOST_PTR buffer, read into or written from its own memory
 	}
 	if overlap(dst, src) {
-		return guard(func() error { copy(dst, src); return nil })
+		return Guard(func() error { copy(dst, src); return nil })
 	}
 	return share(uint64(len(dst)), 1, func(from, to uint64) { copy(dst[from:to], src[from:to]) })
 }

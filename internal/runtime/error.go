@@ -3,6 +3,7 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 )
@@ -33,4 +34,20 @@ func CodeOf(err error) cl.Code {
 
 func unknownQuery(subject string, param uint32) error {
 	return Errorf(cl.InvalidValue, "%#x is not a query of %s", param, subject)
+}
+
+// Guard calls work, and turns a panic into an error. So it does with the fault from a bad pointer of
+// the application's, which would otherwise end the process with a trace of Go's.
+func Guard(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			err = Errorf(cl.OutOfResources, "cannot reach the memory at %#x; a pointer or size is wrong", p.Addr())
+		default:
+			err = Errorf(cl.OutOfResources, "internal error in Trefoil: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return work()
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 )
 
 func (f *fixture) kernel(source, options string) *Kernel {
@@ -192,6 +193,21 @@ func TestThreadsShareAProgram(t *testing.T) {
 	}
 	group.Wait()
 	f.ok(p.Build("", nil)) // no kernel is left attached
+}
+
+func TestTwoDevices(t *testing.T) {
+	f := newFixture(t)
+	p := NewPlatform(f.device.driver, cpu.New(cpu.Options{Target: "interp", Threads: 1}))
+	f.context = must(p.NewContextOfType(cl.DeviceTypeAll, ContextOptions{}))
+	k, out := f.kernel(addSource, ""), f.buffer(make([]byte, 4))
+	f.ok(errors.Join(k.SetMem(0, out), k.SetValue(1, asBytes[int32](21))))
+	f.fails(errOf(k.WorkGroupInfo(nil, cl.KernelWorkGroupSize)), cl.InvalidDevice)
+	f.fails(errOf(f.context.NewQueue(f.device, 0)), cl.InvalidDevice) // it is the other platform's
+
+	first := must(must(f.context.NewQueue(p.devices[0], 0)).Task(k, When{}))
+	f.queue = must(f.context.NewQueue(p.devices[1], 0))
+	must(f.queue.Task(k, after(first)))
+	f.equal(f.read(out), asBytes[int32](42))
 }
 
 func BenchmarkLaunchAndFinish(b *testing.B) {

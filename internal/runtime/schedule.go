@@ -8,8 +8,6 @@ package runtime
 //   - a command that is neither waited for nor flushed is started by a timer.
 
 import (
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -90,7 +88,7 @@ func (s *scheduler) run(e *Event, own *Queue) {
 	var err error
 	e.startedAt = e.timestamp()
 	if e.work != nil && !cancelled {
-		err = guard(e.work)
+		err = Guard(e.work)
 	}
 	e.endedAt = e.timestamp()
 	if err != nil {
@@ -138,26 +136,6 @@ func (s *scheduler) end(e *Event, own *Queue) {
 	if e.awaited {
 		s.finished.Broadcast()
 	}
-}
-
-// guard turns a panic into an error, and with it the fault from a bad pointer to host memory.
-func guard(work func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch p := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			err = Errorf(cl.OutOfResources, "the command cannot reach the memory at %#x", p.Addr())
-		default:
-			err = InternalError(p)
-		}
-	}()
-	return work()
-}
-
-// InternalError describes a panic, from within the function that recovered it.
-func InternalError(recovered any) error {
-	return &Error{cl.OutOfResources, fmt.Sprintf("internal error in Trefoil: %v\n%s", recovered, debug.Stack())}
 }
 
 // attend makes sure that the queue's ready commands will run even if nobody waits for them.

@@ -115,6 +115,8 @@ static void faults(void) {
 	OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 64, forbidden, 0, NULL, NULL));
 	GIVES(clFinish(queue), CL_OUT_OF_RESOURCES);
 	CHECK(strstr(told, "cannot reach the memory"));
+	GIVES(clGetMemObjectInfo(buffer, CL_MEM_SIZE, 8, forbidden, NULL), CL_OUT_OF_RESOURCES);
+	CHECK(strstr(told, "clGetMemObjectInfo") && strstr(told, "cannot reach the memory"));
 	work();
 }
 
