@@ -3,7 +3,7 @@ package slab
 
 // A slab's batches double in length between these bounds, so that a small program pays for little.
 const (
-	firstBatch = 16
+	firstBatch = 4
 	lastBatch  = 4096
 )
 
