@@ -1,7 +1,7 @@
 // Package builtin defines the built-in functions that package clstd declares.
 //
 // A built-in that is only a few instructions is written out in place of its call (direct.go). The
-// others are OpenCL C under lib/. One of those is compiled when a kernel first calls it, and kept
+// others are OpenCL C under lib/ (listed in files.go). One of those is compiled when a kernel first calls it, and kept
 // for the life of the process.
 //
 // # Writing the library

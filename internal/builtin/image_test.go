@@ -92,9 +92,24 @@ func TestImageFormats(t *testing.T) {
 		if !slices.EqualFunc(colors, want, func(a, b float64) bool { return math.Abs(a-b) <= 5e-7*math.Abs(b) }) {
 			t.Errorf("order %x, type %x: read %v, want %v", test.order, test.channelType, colors, want)
 		}
-		if !slices.Equal(written, pixel) {
+		if writable := test.order != orderSRGBA && test.order != orderSBGRA; writable && !slices.Equal(written, pixel) {
 			t.Errorf("order %x, type %x: wrote %x, want %x", test.order, test.channelType, written, pixel)
 		}
+	}
+}
+
+// The pitch makes the image count as too large for 32-bit offsets, though only its first row exists.
+func TestHugeImage(t *testing.T) {
+	image, out := row(orderR, unsigned16, bytesOf([]uint16{7, 8, 9}), 3), make([]uint32, 4)
+	image.Height, image.RowPitch = 2, 1<<32
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: `kernel void test(image2d_t image, global uint *out) {
+			out[get_global_id(0)] = read_imageui(image, CLK_ADDRESS_CLAMP, (int2)(get_global_id(0), 0)).x;
+		}`,
+		Global: []int{4}, Args: []any{image, out},
+	})
+	if want := []uint32{7, 8, 9, 0}; !slices.Equal(out, want) {
+		t.Errorf("got %v, want %v", out, want)
 	}
 }
 

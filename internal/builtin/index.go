@@ -4,16 +4,12 @@ package builtin
 // runs during a process's first build.
 
 import (
-	"embed"
 	"fmt"
-	"io/fs"
 	"strings"
 
+	"github.com/trefoil-cl/trefoil/internal/clc/slab"
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 )
-
-//go:embed lib/*.cl
-var files embed.FS
 
 // item is a function, macro, table or typedef.
 type item struct {
@@ -29,20 +25,13 @@ type item struct {
 // which the tests meet first.
 type index struct {
 	items map[string]*item
+	store slab.Slab[item]
 }
 
-func newIndex(library fs.FS) *index {
-	x := &index{items: make(map[string]*item, 512)}
-	entries, err := fs.ReadDir(library, "lib")
-	if err != nil {
-		panic(err)
-	}
-	for _, entry := range entries {
-		text, err := fs.ReadFile(library, "lib/"+entry.Name())
-		if err != nil {
-			panic(err)
-		}
-		x.addFile(string(text))
+func newIndex(files ...string) *index {
+	x := &index{items: make(map[string]*item, 400)}
+	for _, text := range files {
+		x.addFile(text)
 	}
 	return x
 }
@@ -57,7 +46,7 @@ func (x *index) addFile(text string) {
 			var it item
 			it, rest = cutItem(text, line)
 			it.types, it.next = types, x.items[it.name]
-			x.items[it.name] = &it
+			x.items[it.name] = x.store.New(it)
 		}
 		text = rest
 	}

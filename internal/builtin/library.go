@@ -137,7 +137,7 @@ func (lib *library) signatures(name string) []clstd.Signature {
 // index reads the library's text, which a kernel with only direct built-ins never needs.
 func (lib *library) index() *index {
 	if lib.source == nil {
-		lib.source = newIndex(files)
+		lib.source = newIndex(libraryFiles()...)
 	}
 	return lib.source
 }

@@ -1,12 +1,14 @@
 package builtin
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
-	"testing/fstest"
 )
 
 func TestIndex(t *testing.T) {
-	x := newIndex(fstest.MapFS{"lib/a.cl": {Data: []byte(`// f(x) is no item.
+	x := newIndex(`// f(x) is no item.
 #define TWICE(x) \
     ((x) + (x))
 typedef struct {
@@ -22,7 +24,7 @@ T long_one(T x,
     if (x) {
     }
 }
-`)}})
+`)
 	for name, want := range map[string]item{
 		"TWICE":     {text: "#define TWICE(x) \\\n    ((x) + (x))"},
 		"pair":      {text: "typedef struct {\n    int a;\n} pair;"},
@@ -36,9 +38,21 @@ T long_one(T x,
 	}
 }
 
+func TestEveryFileIsListed(t *testing.T) {
+	paths, _ := filepath.Glob("lib/*.cl")
+	for _, path := range paths {
+		if text, err := os.ReadFile(path); err != nil || !slices.Contains(libraryFiles(), string(text)) {
+			t.Errorf("files.go lacks %s (%v)", path, err)
+		}
+	}
+	if len(paths) != len(libraryFiles()) {
+		t.Errorf("files.go lists %d files, and there are %d", len(libraryFiles()), len(paths))
+	}
+}
+
 // A macro or table that shared its name would silently hide the other item.
 func TestOnlyFunctionsShareNames(t *testing.T) {
-	for name, first := range newIndex(files).items {
+	for name, first := range newIndex(libraryFiles()...).items {
 		for it := first; it != nil && first.next != nil; it = it.next {
 			if it.header == "" {
 				t.Errorf("%s is defined twice", name)
@@ -49,13 +63,13 @@ func TestOnlyFunctionsShareNames(t *testing.T) {
 
 func BenchmarkIndex(b *testing.B) {
 	for b.Loop() {
-		newIndex(files)
+		newIndex(libraryFiles()...)
 	}
 }
 
 // BenchmarkFirstUse defines a built-in and all that it calls.
 func BenchmarkFirstUse(b *testing.B) {
-	source := newIndex(files)
+	source := newIndex(libraryFiles()...)
 	for _, name := range []string{
 		"dot(float4,float4)", "normalize(float3)", "exp(float)", "sin(float4)", "pow(double,double)",
 		"work_group_reduce_add(int)", "read_imagef(read_only image2d_t,sampler_t,float2)",

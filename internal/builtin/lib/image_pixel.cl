@@ -2,7 +2,10 @@
 // integers as the channel type says. The format is the same for all work-items, so its branches are
 // cheap, and a kernel has one copy of each function however often it reads.
 
-#define IS_SRGB(order) ((order) >= CLK_sRGB && (order) <= CLK_sBGRA)
+// FORMAT_HAS keeps a branch, so that no format pays for the code of another.
+#define FORMAT_HAS(condition) RARELY(condition)
+
+#define IS_WORD_CHANNEL(type) ((type) == CLK_FLOAT || (type) == CLK_SIGNED_INT32 || (type) == CLK_UNSIGNED_INT32)
 #define IS_INTEGER_CHANNEL(type) ((type) >= CLK_SIGNED_INT8 && (type) <= CLK_UNSIGNED_INT32)
 
 bool is_inside(const global void *image, int3 at) {
@@ -10,10 +13,14 @@ bool is_inside(const global void *image, int3 at) {
     return ((uint)at.x < info->width) & ((uint)at.y < info->height) & ((uint)at.z < info->depth * info->layers);
 }
 
-global uchar *pixel_address(const global void *image, int3 at) {
+// Offsets of 32 bits fill half as many registers, and serve all but the largest images.
+bool is_huge(const global void *image) {
     const global image_info *info = image;
-    return info->data + ((uint)at.z * info->slice_pitch + (uint)at.y * info->row_pitch + (uint)at.x * (ulong)info->pixel_size);
+    return info->slice_pitch * (info->depth * info->layers) + info->row_pitch * info->height > INT_MAX;
 }
+
+#define OFFSET(type, at) \
+    ((type)(uint)at.z * (type)info->slice_pitch + (type)(uint)at.y * (type)info->row_pitch + (type)(uint)at.x * info->pixel_size)
 
 // load_words returns a pixel's bytes, followed by zeros. A host may give pixels that are aligned only
 // to a channel, so nothing here assumes any alignment.
@@ -28,8 +35,7 @@ uint4 load_words(global uchar *p, uint size) {
         if (size >= 16)
             words.zw = (uint2)(WORD_AT(uint, p, 2), WORD_AT(uint, p, 3));
     } else {
-        for (uint i = 0; i < size; i++)
-            words.x |= p[i] << 8 * i;
+        words.x = size == 2 ? WORD_AT(ushort, p, 0) : *p;
     }
     return words;
 }
@@ -41,9 +47,10 @@ void store_words(global uchar *p, uint size, uint4 words) {
             WORD_AT(uint, p, 1) = words.y;
         if (size >= 16)
             WORD_AT(uint, p, 2) = words.z, WORD_AT(uint, p, 3) = words.w;
+    } else if (size == 2) {
+        WORD_AT(ushort, p, 0) = words.x;
     } else {
-        for (uint i = 0; i < size; i++)
-            p[i] = words.x >> 8 * i;
+        *p = words.x;
     }
 }
 
@@ -74,28 +81,35 @@ uint4 channel_places(uint type) { return convert_uint4(vload4(1, channel_layouts
 uint4 channel_maxima(uint type) { return (uint4)UINT_MAX >> (32 - channel_widths(type) + (uint)IS_SIGNED_CHANNEL(type)); }
 
 uint4 unpack_channels(uint4 words, uint type) {
-    uint4 width = channel_widths(type);
-    if (width.x == 32)
+    if (FORMAT_HAS(type == CLK_UNORM_INT8)) {
+        int4 bytes = (int4)(words.x & 0xff, words.x >> 8 & 0xff, words.x >> 16 & 0xff, words.x >> 24);
+        return as_uint4(convert_float4(bytes) * (1.0f / 255));
+    }
+    if (FORMAT_HAS(IS_WORD_CHANNEL(type)))
         return words;
+    uint4 width = channel_widths(type);
     uint4 on_top = (width.x == 16 ? words.xxyy : words.xxxx) << (32 - width - channel_places(type));
     int4 number = IS_SIGNED_CHANNEL(type) ? as_int4(on_top) >> as_int4(32 - width) : as_int4(on_top >> (32 - width));
-    if (RARELY(IS_INTEGER_CHANNEL(type)))
+    if (FORMAT_HAS(IS_INTEGER_CHANNEL(type)))
         return as_uint4(number);
-    if (RARELY(type == CLK_HALF_FLOAT))
+    if (FORMAT_HAS(type == CLK_HALF_FLOAT))
         return as_uint4(convert_float4(as_half4(convert_short4(number))));
     return as_uint4(fmax(convert_float4(number) / convert_float4(as_int4(channel_maxima(type))), -1.0f));
 }
 
 uint4 pack_channels(uint4 channels, uint type) {
-    uint4 width = channel_widths(type);
-    if (width.x == 32)
+    float4 real = as_float4(channels);
+    if (FORMAT_HAS(type == CLK_UNORM_INT8)) {
+        uint4 bytes = as_uint4(convert_int4_rte(clamp(real, 0.0f, 1.0f) * 255));
+        return (uint4)(bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24, 0, 0, 0);
+    }
+    if (FORMAT_HAS(IS_WORD_CHANNEL(type)))
         return channels;
     int4 most = as_int4(channel_maxima(type)), least = IS_SIGNED_CHANNEL(type) ? ~most : 0;
-    float4 real = as_float4(channels);
-    uint4 number;
-    if (RARELY(type == CLK_HALF_FLOAT))
+    uint4 width = channel_widths(type), number;
+    if (FORMAT_HAS(type == CLK_HALF_FLOAT))
         number = convert_uint4(as_ushort4(convert_half4(real)));
-    else if (RARELY(IS_INTEGER_CHANNEL(type)))
+    else if (FORMAT_HAS(IS_INTEGER_CHANNEL(type)))
         number = IS_SIGNED_CHANNEL(type) ? as_uint4(clamp(as_int4(channels), least, most)) : min(channels, as_uint4(most));
     else
         number = as_uint4(clamp(convert_int4_sat_rte(real * convert_float4(most)), least, most));
@@ -104,71 +118,65 @@ uint4 pack_channels(uint4 channels, uint type) {
     return (uint4)(width.x == 16 ? low : low | high, high, 0, 0);
 }
 
-// to_color spreads a pixel's channels over red, green, blue and alpha.
-uint4 to_color(uint4 c, uint order, uint one) {
-    if (RARELY(order != CLK_RGBA)) {
-        // The channels beyond a pixel's own are zero.
-        if (order == CLK_BGRA || order == CLK_sBGRA) return c.zyxw;
-        if (order == CLK_ARGB) return c.yzwx;
-        if (order == CLK_ABGR) return c.wzyx;
-        if (order == CLK_A) return (uint4)(0, 0, 0, c.x);
-        if (order == CLK_RA) return (uint4)(c.x, 0, 0, c.y);
-        if (order == CLK_INTENSITY) return c.xxxx;
-        if (order == CLK_LUMINANCE) return (uint4)(c.xxx, one);
-        if (order == CLK_Rx) return (uint4)(c.x, 0, 0, one);
-        if (order == CLK_RGx) return (uint4)(c.xy, 0, one);
-        if (order != CLK_sRGBA) return (uint4)(c.xyz, one);
-    }
-    return c;
+// from_srgb needs x^2.4, which is x^2 times its own fifth root. Newton's method finds that from
+// x^(3/8), which is within 7% of it, in far less code than powr takes.
+float3 from_srgb(float3 c) {
+    float3 x = (c + 0.055f) / 1.055f, square = x * x;
+    float3 root = sqrt(sqrt(x * sqrt(x)));
+#pragma nounroll
+    for (int step = 0; step < 3; step++)
+        root = fma(square / (root * root * (root * root)) - root, 0.2f, root);
+    return c <= 0.04045f ? c / 12.92f : c == 1 ? c : square * root;
 }
 
-// to_channels is the reverse of to_color.
+// to_color spreads a pixel's channels over red, green, blue and alpha. Those that it lacks are zero.
+uint4 to_color(uint4 c, uint order, uint type) {
+    if (FORMAT_HAS(order == CLK_RGBA))
+        return c;
+    if (FORMAT_HAS(order == CLK_BGRA))
+        return c.zyxw;
+    uint one = IS_INTEGER_CHANNEL(type) ? 1 : as_uint(1.0f);
+    if (FORMAT_HAS(order == CLK_R || order == CLK_RG || order == CLK_RGB || order == CLK_DEPTH))
+        return (uint4)(c.xyz, one);
+    if (FORMAT_HAS(order == CLK_sRGBA || order == CLK_sBGRA))
+        return (uint4)(as_uint3(from_srgb(as_float3(order == CLK_sRGBA ? c.xyz : c.zyx))), c.w);
+    return order == CLK_ARGB        ? c.yzwx
+           : order == CLK_ABGR      ? c.wzyx
+           : order == CLK_A         ? c.yyyx
+           : order == CLK_RA        ? c.xzzy
+           : order == CLK_INTENSITY ? c.xxxx
+                                    : (uint4)(c.xxx, one);
+}
+
+// to_channels is the reverse of to_color. No sRGB image can be written.
 uint4 to_channels(uint4 c, uint order) {
-    if (RARELY(order != CLK_RGBA)) {
-        if (order == CLK_BGRA || order == CLK_sBGRA) return c.zyxw;
-        if (order == CLK_ARGB) return c.wxyz;
-        if (order == CLK_ABGR) return c.wzyx;
-        if (order == CLK_A) return c.wwww;
-        if (order == CLK_RA) return c.xwww;
-        if (order == CLK_RGB || order == CLK_RGBx) return (uint4)(c.xyz, 0);
-    }
-    return c;
+    if (FORMAT_HAS(order == CLK_RGBA || order == CLK_R))
+        return c;
+    return order == CLK_BGRA   ? c.zyxw
+           : order == CLK_ARGB ? c.wxyz
+           : order == CLK_ABGR ? c.wzyx
+           : order == CLK_A    ? c.wwww
+           : order == CLK_RA   ? c.xwww
+           : order == CLK_RGB  ? (uint4)(c.xyz, 0)
+                               : c;
 }
-
-NOINLINE float from_srgb(float c) {
-    float curved = fmin(powr((c + 0.055f) / 1.055f, 2.4f), 1.0f);
-    return c <= 0.04045f ? c / 12.92f : c == 1 ? c : curved;
-}
-
-NOINLINE float to_srgb(float c) {
-    c = clamp(c, 0.0f, 1.0f);
-    float curved = mad(1.055f, powr(c, 1 / 2.4f), -0.055f);
-    return c < 0.0031308f ? 12.92f * c : curved;
-}
-
-#define ON_RGB(convert, c) (uint3)(as_uint(convert(as_float(c.x))), as_uint(convert(as_float(c.y))), as_uint(convert(as_float(c.z))))
 
 // read_pixel gives the border color outside the image: that of a pixel of zeros.
 NOINLINE uint4 read_pixel(const global void *image, int3 at) {
     const global image_info *info = image;
-    uint order = info->order, type = info->channel_type;
     bool inside = is_inside(image, at);
-    uint4 words = load_words(pixel_address(image, inside ? at : 0), info->pixel_size);
-
-    bool padded = order == CLK_Rx || order == CLK_RGx || order == CLK_RGBx || order == CLK_sRGBx;
-    uint one = padded && !inside ? 0 : IS_INTEGER_CHANNEL(type) ? 1 : as_uint(1.0f);
-    uint4 color = to_color(unpack_channels(inside ? words : 0, type), order, one);
-    if (RARELY(IS_SRGB(order)))
-        color.xyz = ON_RGB(from_srgb, color);
-    return color;
+    uint4 words;
+    if (RARELY(is_huge(image)))
+        words = load_words(info->data + (inside ? OFFSET(ulong, at) : 0), info->pixel_size);
+    else
+        words = load_words(info->data + (inside ? (int)OFFSET(uint, at) : 0), info->pixel_size);
+    return to_color(unpack_channels(inside ? words : 0, info->channel_type), info->order, info->channel_type);
 }
 
 // write_pixel does nothing outside the image.
 NOINLINE void write_pixel(const global void *image, int3 at, uint4 color) {
     const global image_info *info = image;
-    if (RARELY(IS_SRGB(info->order)))
-        color.xyz = ON_RGB(to_srgb, color);
     uint4 words = pack_channels(to_channels(color, info->order), info->channel_type);
     if (is_inside(image, at))
-        store_words(pixel_address(image, at), info->pixel_size, words);
+        store_words(info->data + OFFSET(ulong, at), info->pixel_size, words);
 }
