@@ -125,7 +125,7 @@ func (c *checker) arithmetic(e *syntax.Expr, op token.Kind, x, y *typed.Expr) *t
 		return c.compare(op, x, y)
 	}
 	instr := instruction(op, t.Kind)
-	if dividesByZero(instr, y) && c.runs() {
+	if dividesByZero(instr, y) && !t.IsVector() && c.runs() {
 		c.underline(c.warnf(e.At, "division by zero gives an unspecified value"), y)
 	}
 	result := c.compute(instr, x, y)

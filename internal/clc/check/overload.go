@@ -24,7 +24,7 @@ const (
 	promotion
 	conversion
 	widening   // of a scalar to a vector
-	onlyInC    // an integer to an enum, or a void pointer to another
+	onlyInC    // a void pointer to another
 	suspicious // a pointer that draws a warning
 	unsuited
 )
@@ -63,6 +63,8 @@ func (c *checker) match(x *typed.Expr, to types.Type) match {
 		return match{rank: numberRank(from, to)}
 	case from.Kind == types.Pointer && to.Kind == types.Pointer && !c.isNull(x):
 		return pointerMatch(from.Elem(), to.Elem())
+	case from.Kind == types.Pointer && to.Kind == types.Pointer && to.Elem().Kind == types.Void && from.Elem().Space() != to.Elem().Space():
+		return match{rank: onlyInC}
 	case c.fit(x, to) != assignable:
 		return match{rank: unsuited}
 	case types.Identical(from, to):
@@ -78,7 +80,7 @@ func numberRank(from, to types.Type) rank {
 	case from.Kind == to.Kind && from.Enum() == to.Enum():
 		return exact
 	case to.Enum() != nil:
-		return onlyInC
+		return conversion
 	case from.Kind.IsInteger() && to.Kind == from.Kind.Promoted(), from.Kind == types.Float && to.Kind == types.Double:
 		return promotion
 	}
@@ -89,7 +91,7 @@ func pointerMatch(from, to types.Type) (m match) {
 	switch how := pointeeFit(from, to); {
 	case how >= wrongSpace:
 		return match{rank: unsuited}
-	case how != assignable:
+	case how != assignable || from.Quals().WithoutSpace()&^to.Quals() != 0:
 		return match{rank: suspicious}
 	case types.Identical(from, to):
 	case to.Kind == types.Void:
