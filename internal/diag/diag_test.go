@@ -44,6 +44,23 @@ a.h:1:22: warning: after
 	}
 }
 
+func TestLogIsInSourceOrder(t *testing.T) {
+	var r Reporter
+	main := r.AddFile("k.cl", "first\ninclude\nthird", 0)
+	header := r.AddFile("a.h", "second", find(main, "include"))
+	r.Errorf(0, "D")
+	r.Errorf(find(main, "third"), "C")
+	r.Errorf(find(header, "second"), "B")
+	r.Errorf(find(main, "first"), "A")
+	var got string
+	for _, part := range strings.Split(r.Log(), "error: ")[1:] {
+		got += part[:1]
+	}
+	if got != "ABCD" {
+		t.Errorf("got:\n%s", r.Log())
+	}
+}
+
 func TestCaretCountsCells(t *testing.T) {
 	var r Reporter
 	f := r.AddFile("k.cl", "/*注\xe9*/ bad", 0)

@@ -18,13 +18,16 @@ const (
 	tabStop       = 8
 )
 
-// Log returns all the diagnostics as text, which is empty if there are none.
+// Log returns all the diagnostics as text, in the order of the source, which is empty if there are none.
 func (r *Reporter) Log() string {
 	if len(r.list) == 0 {
 		return ""
 	}
 	p := printer{Sources: &r.Sources}
-	for _, d := range r.list {
+	// Each stage reports in turn, but the reader goes through the source once.
+	inOrder := slices.Clone(r.list)
+	slices.SortStableFunc(inOrder, func(a, b *Diagnostic) int { return slices.Compare(p.route(a.Loc), p.route(b.Loc)) })
+	for _, d := range inOrder {
 		p.diagnostic(d)
 	}
 	if r.Full() {
@@ -89,6 +92,25 @@ func (p *printer) chain(loc Loc) []Loc {
 	}
 	slices.Reverse(chain)
 	return chain
+}
+
+// route returns the offsets of the #include directives that lead to loc, and then its own. What
+// has no location comes last.
+func (p *printer) route(loc Loc) []int {
+	if loc == 0 {
+		return []int{MaxSourceBytes + 1}
+	}
+	var route []int
+	for loc != 0 {
+		route = append(route, p.rootOffset(loc))
+		f := p.fileAt(p.rootOffset(loc))
+		if f == nil {
+			break
+		}
+		loc = f.includedAt
+	}
+	slices.Reverse(route)
+	return route
 }
 
 func (p *printer) includeStack(f *File) {

@@ -5,6 +5,8 @@ package pp
 // macro is active is marked, so that it never expands.
 
 import (
+	"slices"
+
 	"github.com/trefoil-cl/trefoil/internal/clc/token"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 )
@@ -30,6 +32,7 @@ type expansionState struct {
 	args    []argument // of all the calls in progress
 	buffers [][]token.Token
 	space   token.Flags // that a macro's name hands to the next token
+	held    int         // tokens in the buffers of the frames
 	work    int
 	counter int // __COUNTER__
 }
@@ -45,7 +48,8 @@ func (p *preprocessor) newBuffer() []token.Token {
 }
 
 func (p *preprocessor) freeBuffer(buffer []token.Token) {
-	if buffer != nil {
+	const maxKept = 1 << 12
+	if buffer != nil && cap(buffer) <= maxKept {
 		p.buffers = append(p.buffers, buffer[:0])
 	}
 }
@@ -54,7 +58,7 @@ func (p *preprocessor) push(f frame, at diag.Loc) {
 	if len(p.frames) == MaxNesting {
 		p.fatalf(at, "macros are nested deeper than the limit of %d", MaxNesting)
 	}
-	p.frames = append(p.frames, f)
+	p.frames, p.held = append(p.frames, f), p.held+len(f.buffer)
 	if f.macro != nil {
 		f.macro.active = true
 	}
@@ -67,7 +71,9 @@ func (p *preprocessor) popTo(n int) {
 		if f.macro != nil {
 			f.macro.active = false
 		}
+		p.held -= len(f.buffer)
 		p.freeBuffer(f.buffer)
+		*f = frame{}
 	}
 	p.frames = p.frames[:n]
 }
@@ -77,7 +83,7 @@ func (p *preprocessor) spend(work, size int, at diag.Loc) {
 	if p.work += work; p.work > MaxWork {
 		p.fatalf(at, "macro expansion exceeds the limit of %d tokens in a program", MaxWork)
 	}
-	if size > MaxExpansion {
+	if size+p.held > MaxExpansion {
 		p.fatalf(at, "macro expansion exceeds the limit of %d tokens in one macro", MaxExpansion)
 	}
 }
@@ -153,7 +159,9 @@ func (p *preprocessor) expand(m *macro, name token.Token) {
 		list, copied = p.readArguments(m, name)
 		ok = list != nil && c.splitArguments(list)
 	}
-	if ok && len(m.body) > 0 {
+	if !ok { // something in its place spares the parser's echo of the error
+		p.emit(token.Token{Kind: token.Number, Text: "0", Loc: name.Loc})
+	} else if len(m.body) > 0 {
 		if !m.used {
 			m.id, m.used = p.r.AddMacro(m.name), true
 		}
@@ -169,7 +177,7 @@ func (p *preprocessor) expand(m *macro, name token.Token) {
 	for _, arg := range p.args[c.firstArg:] {
 		p.freeBuffer(arg.expanded)
 	}
-	p.args = p.args[:c.firstArg]
+	p.args = slices.Delete(p.args, c.firstArg, len(p.args)) // which clears them for the collector
 	p.freeBuffer(copied)
 	p.space = name.Flags & token.SpaceBefore
 }

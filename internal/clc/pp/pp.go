@@ -18,7 +18,7 @@ const (
 	MaxIncludeDepth = 200
 	MaxIncludes     = 1 << 16
 	MaxNesting      = 1000    // of macros in macros or their arguments, and of operators in #if
-	MaxExpansion    = 1 << 21 // tokens in one expansion or argument
+	MaxExpansion    = 1 << 21 // tokens in one expansion, with those that it is part of
 	MaxWork         = 1 << 25 // tokens that all expansions together handle
 	MaxTokens       = 1 << 23 // in the output
 )
@@ -97,8 +97,7 @@ func Run(source Source, options *Options, r *diag.Reporter) (tokens []token.Toke
 				t.Loc = p.out[n-1].Loc.End()
 			}
 			return p.out[:n+1]
-		case t.Kind == token.Invalid:
-			p.reportInvalid(*t)
+		case t.Kind == token.Invalid && !p.reportInvalid(t):
 		case t.Kind == token.Ident && t.Text == "_Pragma":
 			p.pragmaOperator(*t)
 		default:

@@ -242,6 +242,13 @@ func TestMessages(t *testing.T) {
 	}
 }
 
+func TestErrorsLeaveWhatWasMeant(t *testing.T) {
+	got, log := preprocess("#define f(x) x\ng(“a b”, 1 – f(1,2))；", testOptions())
+	if want := `g ( "" , 1 - 0 ) ;`; got != want || !strings.Contains(log, "4 errors") {
+		t.Errorf("got %s, want %s\n%s", got, want, log)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	chain := func(n int, first, next string) string {
 		text := "#define M0 " + first + "\n"

@@ -120,8 +120,7 @@ var withEquals = [token.NumKinds]token.Kind{
 func scanPunctuator(s string) (token.Kind, int) {
 	kind, n := singles[s[0]], 1
 	if kind == token.EOF {
-		_, size := utf8.DecodeRuneInString(s)
-		return token.Invalid, size
+		return token.Invalid, scanStray(s)
 	}
 	if len(s) == 1 {
 		return kind, 1
@@ -156,6 +155,19 @@ func scanPunctuator(s string) (token.Kind, int) {
 	return kind, n
 }
 
+// scanStray takes one character, or a whole string in curly quotes.
+func scanStray(s string) int {
+	_, size := utf8.DecodeRuneInString(s)
+	if strings.HasPrefix(s, "\u201c") {
+		const maxLength = 256
+		line, _, _ := strings.Cut(s[:min(len(s), maxLength)], "\n")
+		if end := strings.Index(line, "\u201d"); end >= 0 {
+			return end + len("\u201d")
+		}
+	}
+	return size
+}
+
 // lookalikes holds what word processors, web pages and East Asian keyboards put in place of ASCII.
 var lookalikes = [...]struct{ chars, name, meant string }{
 	{"\u201c\u201d\u201e", "curly quote", `"`},
@@ -166,28 +178,46 @@ var lookalikes = [...]struct{ chars, name, meant string }{
 	{"\u037e", "Greek question mark", ";"},
 }
 
-func (p *preprocessor) reportInvalid(t token.Token) {
+// reportInvalid explains an Invalid token. If it is clear what was meant, t becomes that, so that
+// the parser does not echo the error.
+func (p *preprocessor) reportInvalid(t *token.Token) (mended bool) {
 	r, _ := utf8.DecodeRuneInString(strings.TrimPrefix(t.Text, "L"))
-	for _, l := range lookalikes {
-		if strings.ContainsRune(l.chars, r) {
-			p.errorf(t.Loc, "%s %c (%U) in the program; write %s instead", l.name, r, r, l.meant).Fix(l.meant)
-			return
+	name, meant := lookalike(r)
+	switch c := t.Text[0]; {
+	case meant != "":
+		p.errorf(t.Loc, "%s %c (%U) in the program; write %s instead", name, r, r, meant).Fix(meant)
+		if meant == `"` {
+			meant = `""`
 		}
-	}
-	const firstFullWidth, lastFullWidth = '\uff01', '\uff5e'
-	switch {
+		t.Kind, _ = scan(meant)
+		t.Text = meant
+		return t.Kind != token.Invalid && t.Kind != token.Ident
 	case r == '"' || r == '\'':
 		p.errorf(t.Loc, "missing terminating %c character", r)
-	case r >= firstFullWidth && r <= lastFullWidth:
-		meant := string(r - firstFullWidth + '!')
-		p.errorf(t.Loc, "full-width %c (%U) in the program; write %s instead", r, r, meant).Fix(meant)
-	case r == utf8.RuneError && (t.Text[0] == 0x91 || t.Text[0] == 0x92 || t.Text[0] == 0x93 || t.Text[0] == 0x94):
-		p.errorf(t.Loc, `curly quote (byte 0x%02X of Windows-1252) in the program; write " or ' instead`, t.Text[0])
+	case c >= 0x91 && c <= 0x94:
+		p.errorf(t.Loc, `curly quote (byte 0x%02X of Windows-1252) in the program; write " or ' instead`, c)
 	case r == utf8.RuneError:
-		p.errorf(t.Loc, "stray byte 0x%02X in the program; outside comments and strings, source must be UTF-8", t.Text[0])
-	case r < utf8.RuneSelf && unicode.IsPrint(r):
+		p.errorf(t.Loc, "stray byte 0x%02X in the program; outside comments and strings, source must be UTF-8", c)
+	case c < ' ':
+		p.fatalf(t.Loc, "control character %U in the program; is this file OpenCL C?", r)
+	case r < unicode.MaxASCII:
 		p.errorf(t.Loc, "stray '%c' in the program", r)
 	default:
 		p.errorf(t.Loc, "unexpected character %#U in the program", r)
 	}
+	return false
+}
+
+// lookalike returns the kind of a character that stands for ASCII, and that ASCII; or nothing.
+func lookalike(r rune) (name, meant string) {
+	for _, l := range lookalikes {
+		if strings.ContainsRune(l.chars, r) {
+			return l.name, l.meant
+		}
+	}
+	const firstFullWidth, lastFullWidth = '\uff01', '\uff5e'
+	if r >= firstFullWidth && r <= lastFullWidth {
+		return "full-width", string(r - firstFullWidth + '!')
+	}
+	return "", ""
 }
