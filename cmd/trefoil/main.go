@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
-	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
 func main() {
@@ -36,10 +36,8 @@ func report(err error) {
 	if errors.Is(err, compile.ErrBuild) {
 		return // the log has said it all
 	}
-	text := err.Error()
-	if e, ok := errors.AsType[*runtime.Error](err); ok {
-		text = strings.Replace(text, e.Error(), e.Reason, 1)
-	}
+	// OpenCL's error codes mean nothing on a command line.
+	text := regexp.MustCompile(`\bCL_[A-Z_]+: `).ReplaceAllString(err.Error(), "")
 	fmt.Fprintln(os.Stderr, "trefoil:", strings.TrimSpace(text))
 }
 

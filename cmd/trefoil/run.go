@@ -50,10 +50,10 @@ unless -o saves results. A parameter that is saved needs no value: it starts as 
 	}
 	f := c.Flags()
 	f.StringVarP(&r.kernel, "kernel", "k", "", "run the kernel `NAME`, if there are several")
-	f.StringVar(&r.global, "global", "", "the number of work-items: `N[,N[,N]]`")
-	f.StringVar(&r.local, "local", "", "the size of a work-group: `N[,N[,N]]` (default: the device chooses)")
-	f.StringVar(&r.offset, "offset", "", "the first global id: `N[,N[,N]]`")
-	f.StringArrayVarP(&r.outputs, "output", "o", nil, "save a result: `[name=]FILE` in .npy, .png, .raw, .bin or .txt, or - to print all of it")
+	f.StringVar(&r.global, "global", "", "run `N[,N[,N]]` work-items")
+	f.StringVar(&r.local, "local", "", "in work-groups of `N[,N[,N]]` (default: the device chooses)")
+	f.StringVar(&r.offset, "offset", "", "count global ids from `N[,N[,N]]`")
+	f.StringArrayVarP(&r.outputs, "output", "o", nil, "save a result to `[name=]FILE`: .npy, .png, .raw, .bin, .txt or -")
 	f.IntVar(&r.repeat, "repeat", 0, "time `N` more runs, each from the same inputs")
 	return c
 }
@@ -87,28 +87,33 @@ func (r *runCommand) run(path string, values []string) error {
 	if err != nil {
 		return withSignature(err, kernel.Function())
 	}
-	var times []time.Duration
-	for i := 0; i <= max(r.repeat, 0); i++ {
-		if i > 0 {
-			if err := args.Reset(); err != nil {
-				return err
-			}
-		}
-		start := time.Now()
-		event, err := queue.Launch(kernel, space, runtime.When{Block: true})
-		if err != nil {
-			return err
-		}
-		times = append(times, time.Since(start))
-		if err := event.Release(); err != nil {
-			return err
-		}
+	times, err := r.timeRuns(args, func() (*runtime.Event, error) { return queue.Launch(kernel, space, runtime.When{Block: true}) })
+	if err != nil {
+		return err
 	}
 	if err := args.Deliver(os.Stdout, os.Stderr); err != nil {
 		return err
 	}
 	reportTimes(buildTime, times)
 	return nil
+}
+
+func (r *runCommand) timeRuns(args *bind.Arguments, launch func() (*runtime.Event, error)) ([]time.Duration, error) {
+	var times []time.Duration
+	for {
+		start := time.Now()
+		event, err := launch()
+		if err != nil {
+			return nil, err
+		}
+		times = append(times, time.Since(start))
+		if err := errors.Join(event.Release(), args.CheckEnds()); err != nil || len(times) > r.repeat {
+			return times, err
+		}
+		if err := args.Reset(); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (r *runCommand) build(context *runtime.Context, device *runtime.Device, source compile.Source) (*runtime.Kernel, error) {

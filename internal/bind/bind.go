@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/array"
-	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
@@ -44,6 +43,7 @@ type argument struct {
 	initial *array.Array
 	mem     *runtime.Mem
 	region  [3]uint64 // of an image
+	slack   []byte    // after a small buffer
 }
 
 func (a *argument) isLocal() bool {
@@ -79,20 +79,12 @@ func Set(kernel *runtime.Kernel, queue *runtime.Queue, limit array.Limit, reques
 		if !a.given && (a.outputs == nil || !a.isWritable()) {
 			errs = append(errs, fmt.Errorf("%s has no value; %s", a.Name, a.hint()))
 		} else if err := args.set(a); err != nil {
-			errs = append(errs, fmt.Errorf("%s=%s: %w", a.Name, abbreviate(a.value), withoutCode(err)))
+			errs = append(errs, fmt.Errorf("%s=%s: %w", a.Name, abbreviate(a.value), err))
 		} else {
 			errs = append(errs, a.checkOutputs())
 		}
 	}
 	return args, errors.Join(errs...)
-}
-
-// withoutCode drops the OpenCL error code, which means nothing on a command line.
-func withoutCode(err error) error {
-	if e, ok := errors.AsType[*runtime.Error](err); ok {
-		return errors.New(e.Reason)
-	}
-	return err
 }
 
 func abbreviate(value string) string {
@@ -189,8 +181,7 @@ func (args *Arguments) setBuffer(a *argument) error {
 	if a.initial, err = args.readArray(a, t, t); err != nil {
 		return err
 	}
-	data := a.initial.Data
-	if a.mem, err = args.kernel.Context().NewBuffer(nil, cl.MemCopyHostPtr, uint64(len(data)), data); err != nil {
+	if a.mem, err = a.newBuffer(args.kernel.Context()); err != nil {
 		return err
 	}
 	return args.kernel.SetMem(a.index, a.mem)
