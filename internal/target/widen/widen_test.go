@@ -10,6 +10,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/kerneltest"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/widen"
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
@@ -171,19 +172,30 @@ func TestIndexThatWrapsWithinAVector(t *testing.T) {
 	}
 }
 
-func TestLockIsNotWidenedIntoADeadlock(t *testing.T) {
-	source := `kernel void k(volatile global int *lock, volatile global int *count) {
-		while (atomic_cmpxchg(lock, 0, 1)) {}
-		*count += 1;
-		atomic_xchg(lock, 0);
-	}`
-	if code := generate(t, source); code.Width != 1 {
-		t.Fatalf("width %d: the lane that has the lock would wait for those that want it", code.Width)
-	}
-	count := []int32{0}
-	kerneltest.Run(t, kerneltest.Launch{Source: source, Global: []int{256}, Local: []int{groupSize}, Args: []any{[]int32{0}, count}})
-	if count[0] != 256 {
-		t.Errorf("counted %d of 256", count[0])
+func TestLocksAreNotWidenedIntoDeadlocks(t *testing.T) {
+	for _, test := range []struct {
+		body  string
+		waits bool
+	}{
+		{`while (atomic_cmpxchg(lock, 0, 1)) {} *count += 1; atomic_xchg(lock, 0);`, true},
+		{`while (!try_lock(lock)) {} *count += 1; atomic_xchg(lock, 0);`, true},
+		{`int ticket = atomic_inc(lock); while (*count != ticket) {} atomic_inc(count);`, true},
+		{`int old; do old = *count; while (atomic_cmpxchg(count, old, old + 1) != old);`, false},
+		{`while (atomic_inc(lock) < 64) atomic_inc(count);`, false},
+	} {
+		source := `__attribute__((noinline)) bool try_lock(volatile global int *lock) { return !atomic_xchg(lock, 1); }
+			kernel void k(volatile global int *lock, volatile global int *count) {` + test.body + "}"
+		options, _ := compile.ParseOptions("")
+		program, _, _ := compile.Build(compile.Source{Text: source}, options)
+		m, _ := program.Kernel(program.Module.Kernels()[0], abi.Facts{})
+		if got := widen.WaitsForOthers(m); got != test.waits {
+			t.Fatalf("%s: waits is %v", test.body, got)
+		}
+		count := []int32{0}
+		kerneltest.Run(t, kerneltest.Launch{Source: source, Global: []int{groupSize}, Local: []int{groupSize}, Args: []any{[]int32{0}, count}})
+		if count[0] != groupSize {
+			t.Errorf("%s: counted %d of %d", test.body, count[0], groupSize)
+		}
 	}
 }
 

@@ -41,7 +41,7 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id) int {
 		return abi.SubGroupSize
 	case w.Width != 0:
 		return w.Width
-	case row != 0 && row < minWidth-1, slices.ContainsFunc(m.Funcs, waitsForOthers):
+	case row != 0 && row < minWidth-1, waitsForOthers(m):
 		return 1
 	}
 	f := kernel.f
@@ -182,49 +182,4 @@ func (a *analysis) pressure() int {
 		}
 	}
 	return max(most, 1)
-}
-
-// waitsForOthers reports whether f has a loop that repeats one atomic access until it sees what it
-// wants, as a lock does. The lane that it waits for might be waiting for the loop to end.
-func waitsForOthers(f *ir.Func) bool {
-	polls := func(v ir.Value) bool {
-		switch in := f.Instr(v); in.Op {
-		case ir.OpAtomicLoad, ir.OpAtomicCAS:
-			return true
-		case ir.OpAtomicRMW:
-			rmw := in.Sync().RMW
-			return rmw != ir.RMWAdd && rmw != ir.RMWSub || f.IsConst(f.Arg(v, 1), 0)
-		case ir.OpLoad:
-			return in.Flags&ir.Volatile != 0 && f.Type(f.Arg(v, 0)).Space != ir.SpacePrivate
-		}
-		return false
-	}
-	if !anyValue(f, polls) {
-		return false
-	}
-	loops := ir.FindLoops(f, ir.Dominators(f))
-	decides := make([]bool, f.NumValues())
-	for _, b := range slices.Backward(f.ReversePostorder()) {
-		for _, v := range slices.Backward(f.Blocks[b].Values) {
-			if decides[v] || f.Op(v) == ir.OpBranch {
-				for _, arg := range f.Args(v) {
-					decides[arg] = true
-				}
-			}
-		}
-	}
-	return anyValue(f, func(v ir.Value) bool {
-		loop := loops.Of[f.Instr(v).Block]
-		return loop != nil && polls(v) && decides[v] &&
-			!slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, 4) })
-	})
-}
-
-// changesIn reports whether v may differ between the iterations of a loop.
-func changesIn(f *ir.Func, loops *ir.LoopForest, loop *ir.Loop, v ir.Value, depth int) bool {
-	if !loops.Contains(loop, f.Instr(v).Block) {
-		return false
-	}
-	return depth == 0 || !f.Op(v).Pure() ||
-		slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, depth-1) })
 }

@@ -1,0 +1,3 @@
+package widen
+
+var WaitsForOthers = waitsForOthers
