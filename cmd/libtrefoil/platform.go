@@ -5,6 +5,7 @@ package main
 // This file has the entry points of the platform, its devices and contexts.
 
 import (
+	goruntime "runtime"
 	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
@@ -24,7 +25,11 @@ func openPlatform() (*runtime.Platform, error) {
 		if platformErr = handles.reserve(); platformErr != nil {
 			return
 		}
-		p := runtime.NewPlatform(cpu.New(cpu.Options{}))
+		host := cpu.New(cpu.Options{})
+		// A thread that is back in C, or asleep, keeps its place in Go's scheduler for up to 20 ms. Without
+		// spare places, a flushed command or a worker would wait that long for one.
+		goruntime.GOMAXPROCS(host.Info().ComputeUnits + 2)
+		p := runtime.NewPlatform(host)
 		devices, _ := p.Devices(cl.DeviceTypeAll) // it has one
 		for _, d := range devices {
 			handleOf(d)

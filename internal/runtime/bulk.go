@@ -24,7 +24,7 @@ func share(count, unitSize uint64, work func(from, to uint64)) error {
 	}
 	workers := min(count*unitSize/bytesPerWorker, count, maxWorkers)
 	if workers > 1 {
-		workers = min(workers, uint64(goruntime.GOMAXPROCS(0)))
+		workers = min(workers, uint64(min(goruntime.GOMAXPROCS(0), goruntime.NumCPU())))
 	}
 	if workers <= 1 {
 		return part(0, count)

@@ -208,6 +208,19 @@ func TestVariantsAreCapped(t *testing.T) {
 	})
 }
 
+func TestBulkyKernelsGetFewerVariants(t *testing.T) {
+	body := strings.Repeat("store %out, i8 1 volatile\n", bulkyValues)
+	k := load(t, fakeDevice(1, func(*abi.Group) error { return nil }), "kernel @k(%out ptr.global) {\n"+body+"return\n}")
+	for size := range uint64(maxSizedVariants) {
+		if err := k.Run(line(size+1, size+1, device.Arg{})); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if n := len(*k.variants.Load()); n != maxSizedVariants/2+1 {
+		t.Errorf("%d variants", n)
+	}
+}
+
 func TestArgumentsAndVariables(t *testing.T) {
 	eachTarget(t, func(t *testing.T, d device.Device) {
 		k := load(t, d, `global @calls global size 1 hex 0a

@@ -3,6 +3,7 @@ package cpu
 // This file holds programs and their kernels, and compiles a kernel's variants as launches need them.
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -31,7 +32,7 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	defer p.mu.Unlock()
 	if p.kernels[f] == nil {
 		if f == nil || f.Kernel == nil || !f.Defined() {
-			return nil, fmt.Errorf("not a kernel of this program")
+			return nil, errors.New("not a kernel with a body")
 		}
 		p.kernels[f] = newKernel(p, f)
 	}
@@ -62,6 +63,7 @@ type kernel struct {
 	hugeVariables bool
 	canMerge      func() bool
 
+	suggested atomic.Pointer[suggestion]
 	compiling sync.Mutex
 	variants  atomic.Pointer[[]*variant] // replaced, never changed
 }
@@ -73,12 +75,18 @@ type variant struct {
 	err        error
 	localBytes int // for variables
 	prints     bool
+	values     int // in its IR
 	// itemCost is the picoseconds that a work-item has lately taken, or 0 before the first launch.
 	itemCost atomic.Int64
 }
 
-// maxSizedVariants caps the variants for one local size each. The other facts have few combinations.
-const maxSizedVariants = 16
+const (
+	// maxSizedVariants caps the variants for one local size each. The other facts have few combinations.
+	maxSizedVariants = 16
+	// A variant counts once more for each bulkyValues of its IR, so that a host that tries many local
+	// sizes does not wait for many long compilations.
+	bulkyValues = 4096
+)
 
 func newKernel(p *program, f *ir.Func) *kernel {
 	k := &kernel{program: p, source: f}
@@ -181,7 +189,7 @@ func (k *kernel) lookUp(facts abi.Facts) (*variant, abi.Facts) {
 		case v.facts == unsized:
 			fallback = v
 		case v.facts.LocalSize[0] != 0:
-			sized++
+			sized += 1 + v.values/bulkyValues
 		}
 	}
 	if sized < maxSizedVariants {
@@ -203,6 +211,9 @@ func (k *kernel) compile(v *variant) (err error) {
 	}
 	_, v.localBytes = abi.LocalLayout(m)
 	v.prints = printf.Prints(m)
+	for _, f := range m.Funcs {
+		v.values += f.NumValues()
+	}
 	v.code, err = p.cpu.engine.build(&request{
 		module: m, kernel: m.Funcs[len(m.Funcs)-1], facts: v.facts, source: p.source,
 		address: p.variables.Address,
