@@ -80,7 +80,7 @@ func (o *counted) Release() error {
 		}
 		if o.counts.CompareAndSwap(counts, counts-oneReference) {
 			if counts == oneReference {
-				o.end()
+				o.dispose()
 			}
 			return nil
 		}
@@ -106,11 +106,11 @@ func (o *counted) hold() { o.counts.Add(oneHold) }
 
 func (o *counted) drop() {
 	if o.counts.Add(^uint64(oneHold-1)) == 0 {
-		o.end()
+		o.dispose()
 	}
 }
 
-func (o *counted) end() {
+func (o *counted) dispose() {
 	o.self.destroy()
 	if o.retire != nil {
 		o.retire(o.handle)

@@ -97,7 +97,7 @@ func (c *Context) NewProgramFromBinaries(devices []*Device, binaries [][]byte) (
 func (p *Program) invalid() cl.Code { return cl.InvalidProgram }
 
 func (p *Program) destroy() {
-	p.product.discard()
+	p.discard()
 	p.context.drop()
 }
 

@@ -114,7 +114,7 @@ func (s *scheduler) dropEnded(e *Event) {
 	}
 	// The event may be all that keeps its context alive, whose destructors may call anything.
 	s.mu.Unlock()
-	e.counted.end()
+	e.dispose()
 	s.mu.Lock()
 }
 
