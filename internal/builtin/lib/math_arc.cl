@@ -32,10 +32,11 @@ T acospi(T x) { return measure_acos(x, INV_PI, (T)1); }
 // atan t for 0 <= t <= 1.
 T small_atan(T t) { return fma(t, t * t * atan_poly(t * t), t); }
 
-T measure_atan(T x, T radian, T straight) {
+// excess is how far the rounded measure of a straight angle lies above the true one.
+T measure_atan(T x, T radian, T straight, T excess) {
     T a = fabs(x);
     T angle = small_atan(a > 1 ? 1 / a : a) * radian;
-    return copysign(a > 1 ? straight / 2 - angle : angle, x);
+    return copysign(a > 1 ? straight / 2 - (angle + excess / 2) : angle, x);
 }
 
 T measure_atan2(T y, T x, T radian, T straight) {
@@ -48,7 +49,7 @@ T measure_atan2(T y, T x, T radian, T straight) {
     return copysign(as_I(x) < 0 ? straight - angle : angle, y);
 }
 
-T atan(T x) { return measure_atan(x, (T)1, PI); }
-T atanpi(T x) { return measure_atan(x, INV_PI, (T)1); }
+T atan(T x) { return measure_atan(x, (T)1, PI, PI - PI_1 - PI_2); }
+T atanpi(T x) { return measure_atan(x, INV_PI, (T)1, (T)0); }
 T atan2(T y, T x) { return measure_atan2(y, x, (T)1, PI); }
 T atan2pi(T y, T x) { return measure_atan2(y, x, INV_PI, (T)1); }

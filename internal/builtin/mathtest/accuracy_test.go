@@ -172,3 +172,16 @@ func TestLgammaOfNegatives(t *testing.T) {
 		}
 	}
 }
+
+// The specification allows 5 ulps, but programs compare large angles with their own library's more closely.
+func TestAtanHasNoBias(t *testing.T) {
+	x := make([]float64, 2048)
+	for i := range x {
+		x[i] = 1.5 + float64(i)/256
+	}
+	for i, got := range evaluate(t, float, "atan(x)", "", x, x) {
+		if ulps := float.ulps(got, num(math.Atan(x[i]))); ulps > 1.1 {
+			t.Fatalf("atan(%v) is off by %.2f ulps", x[i], ulps)
+		}
+	}
+}
