@@ -221,7 +221,7 @@ func (b *bodyParser) attributes(l *line, v Value) {
 }
 
 func (b *bodyParser) aux(l *line, in *Instr) bool {
-	keyword := ""
+	var keyword string
 	switch in.Op {
 	case OpLoad, OpStore, OpCopy, OpFill, OpMaskedLoad, OpMaskedStore:
 		keyword = "align"

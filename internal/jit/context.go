@@ -20,11 +20,8 @@ const StackOverhead = 256
 type Context struct {
 	Group abi.Group // first, so that R15 points to both
 
-	// Only assembly writes these.
-	sp, bp      uint64
-	mxcsr       uint64
-	signal      uint64
-	pc, address uint64
+	sp, bp, mxcsr       uint64 //nolint:unused // the trampoline saves Go's state here
+	signal, pc, address uint64 // of a fault, as the handler found it
 }
 
 // Fault is a signal that generated code raised.

@@ -34,7 +34,7 @@ var (
 	stubsUsed [signalLimit]int
 
 	// goHandler is read at start-up, before a host can replace it. It is 0 if one was quicker.
-	goHandler = findGoHandler()
+	goHandler = findGoHandler() //nolint:unused // the handlers read it
 )
 
 //go:noescape
@@ -49,7 +49,7 @@ func sigaction(signal unix.Signal, set, old *action) error {
 	return nil
 }
 
-func findGoHandler() uint64 {
+func findGoHandler() uint64 { //nolint:unused // as goHandler
 	var current action
 	if sigaction(unix.SIGSEGV, nil, &current) != nil || runtime.FuncForPC(uintptr(current.handler)) == nil {
 		return 0
