@@ -124,7 +124,7 @@ const (
 	OpMaskBits    // (mask) an i32 with bit n set where lane n is on
 	OpMaskedLoad  // (pointer, mask)
 	OpMaskedStore // (pointer, vector, mask)
-	OpGather      // (pointer, signed i32 or i64 indices, mask); Aux: bytes per index, 1, 2, 4 or 8
+	OpGather      // (pointer, signed i32 or i64 indices, mask with a lane on); Aux: bytes per index, up to 8
 	OpScatter     // (pointer, indices, vector, mask), lowest lane first; Aux as for Gather
 
 	// Each block ends in exactly one terminator.

@@ -36,6 +36,9 @@ type emitter struct {
 	params []ir.Value // in the form that their shapes call for
 	forms  []form
 	starts []ir.BlockID // where the code of each source block begins
+	done   ir.BlockID
+	seldom []bool // the blocks that a shortcut has made cold
+	copied int
 	masks  []ir.Value
 	maskOf []variable
 	phiOf  []variable
@@ -55,31 +58,39 @@ func (out *output) newEmitter(a *analysis, params []ir.Value) *emitter {
 		output: out, a: a, src: a.f, params: params,
 		forms: make([]form, values), phiOf: make([]variable, values),
 		starts: make([]ir.BlockID, blocks), masks: make([]ir.Value, blocks), maskOf: make([]variable, blocks),
+		seldom: make([]bool, blocks),
 	}
 }
 
 // emit appends the function, run under mask, and leaves the builder where it returns.
 func (e *emitter) emit(mask ir.Value) {
-	children := make([][]ir.BlockID, len(e.starts))
-	for b := range ir.BlockID(len(e.starts)) {
-		e.starts[b] = e.F.NewBlock()
-		if b > 0 {
-			children[e.a.parent[b]] = append(children[e.a.parent[b]], b)
-		}
+	e.done = e.F.NewBlock()
+	e.emitTree(0, mask)
+	e.Block = e.done
+}
+
+// emitTree appends the blocks that root dominates, for the lanes of mask, which is not empty.
+func (e *emitter) emitTree(root ir.BlockID, mask ir.Value) {
+	end := e.a.end
+	for b := root; b < end[root]; b++ {
+		e.starts[b], e.seldom[b] = e.F.NewBlock(), false
 	}
-	done := e.F.NewBlock()
-	e.Jump(e.starts[0])
-	e.masks[0] = mask
-	for b := range ir.BlockID(len(e.starts)) {
-		e.Block = e.starts[b]
-		e.enter(b, len(children[b]) == 0)
-		for _, child := range children[b] {
+	e.seldom[root] = e.F.Blocks[e.Block].Cold
+	e.Jump(e.starts[root])
+	for b := root; b < end[root]; b++ {
+		e.Block, e.mask = e.starts[b], mask
+		if b != root {
+			e.enter(b)
+		}
+		e.masks[b] = e.mask
+		e.F.Blocks[e.Block].Cold = e.seldom[b] || e.src.Blocks[b].Cold
+		for child := b + 1; child < end[b]; child = end[child] {
+			e.seldom[child] = e.seldom[b]
 			e.declare(child)
 		}
 		e.body(b)
-		e.leave(b, done)
+		e.leave(b)
 	}
-	e.Block = done
 }
 
 // declare starts the variables of a block afresh, so that no loop carries them.
@@ -95,19 +106,20 @@ func (e *emitter) declare(b ir.BlockID) {
 	}
 }
 
-func (e *emitter) enter(b ir.BlockID, leaf bool) {
+// enter finds b's mask, and goes on only if that has a lane.
+func (e *emitter) enter(b ir.BlockID) {
 	plan := &e.a.blocks[b]
 	e.mask = e.masks[e.a.parent[b]]
-	if plan.ownMask {
-		e.mask = e.vars.read(e.maskOf[b], e.Block)
-		if !e.a.isHeader(b) && (!leaf || !e.isCheapWhenIdle(b)) {
-			body := e.F.NewBlock()
-			e.Branch(e.anyLane(e.mask), body, e.starts[plan.waiting[0].at])
-			e.Block = body
-		}
+	e.F.Blocks[e.Block].Cold = e.seldom[b]
+	if !plan.ownMask {
+		return
 	}
-	e.masks[b] = e.mask
-	e.F.Blocks[e.Block].Cold = e.src.Blocks[b].Cold
+	e.mask = e.vars.read(e.maskOf[b], e.Block)
+	if !e.a.isHeader(b) && !e.isCheapWhenIdle(b) {
+		body := e.F.NewBlock()
+		e.Branch(e.anyLane(e.mask), body, e.starts[plan.waiting[0].at])
+		e.Block = body
+	}
 }
 
 // maxIdleWork is the most instructions that are run with an empty mask to save testing it.
@@ -115,7 +127,7 @@ const maxIdleWork = 4
 
 func (e *emitter) isCheapWhenIdle(b ir.BlockID) bool {
 	block := &e.src.Blocks[b]
-	if block.Cold || len(block.Succs) != 1 || e.a.isLatch(b) || len(block.Values) > maxIdleWork+1 {
+	if block.Cold || e.a.end[b] > b+1 || len(block.Succs) != 1 || e.a.isLatch(b) || len(block.Values) > maxIdleWork+1 {
 		return false
 	}
 	return !slices.ContainsFunc(block.Values, func(v ir.Value) bool {
@@ -133,7 +145,7 @@ func (e *emitter) body(b ir.BlockID) {
 	}
 }
 
-func (e *emitter) leave(b, done ir.BlockID) {
+func (e *emitter) leave(b ir.BlockID) {
 	last, succs, waiting := e.src.Terminator(b), e.src.Blocks[b].Succs, e.a.blocks[b].waiting
 	e.Pos = e.src.Instr(last).Pos
 	follow := func(targets ...ir.BlockID) {
@@ -145,11 +157,14 @@ func (e *emitter) leave(b, done ir.BlockID) {
 		if args := e.src.Args(last); len(args) > 0 {
 			e.result = e.inForm(args[0], e.resultShape())
 		}
-		e.Jump(done)
+		e.Jump(e.done)
 	case len(succs) == 1:
 		e.edge(b, succs[0], e.mask)
 		follow(succs[0])
 	case e.a.diverges(b):
+		for _, succ := range e.shortcuts(b, e.src.Arg(last, 0)) {
+			e.seldom[succ] = true
+		}
 		cond := e.vector(e.src.Arg(last, 0))
 		e.edge(b, succs[0], e.within(cond))
 		e.edge(b, succs[1], e.within(e.Not(cond)))
@@ -176,7 +191,8 @@ func (e *emitter) edge(from, to ir.BlockID, mask ir.Value) {
 		}
 		x := e.inForm(arg, e.a.shape(phi))
 		if others {
-			x = e.Select(mask, x, e.vars.read(e.phiOf[phi], e.Block))
+			// Running lanes that go elsewhere will bring their own value, if they come.
+			x = e.Select(e.mask, x, e.vars.read(e.phiOf[phi], e.Block))
 		}
 		e.vars.write(e.phiOf[phi], e.Block, x)
 	}

@@ -75,6 +75,9 @@ func (e *emitter) addressHolds(addr *address) ir.Value {
 
 // indexed returns every lane's address as pointer + indices×scale.
 func (e *emitter) indexed(ptr ir.Value, addr *address) (pointer, indices ir.Value, scale uint64) {
+	if stride := addr.shape.stride; addr.shape.kind == strided && max(stride, -stride) <= maxOffset {
+		return e.firstAddress(addr), e.ramp(ir.I32, stride), 1
+	}
 	if e.a.shape(addr.root).kind != strided {
 		return e.F.Const(e.src.Type(ptr), 0), toBits(&e.Builder, e.vector(ptr)), 1
 	}

@@ -18,7 +18,8 @@ type structure struct {
 	// parent is each block's immediate dominator, except that the parent of a loop's exit is the
 	// loop's preheader: the last block that all its work-items passed together.
 	parent []ir.BlockID
-	depth  []int32 // loops around each block
+	end    []ir.BlockID // the block after those that descend from each
+	depth  []int32      // loops around each block
 }
 
 func restructure(f *ir.Func) *structure {
@@ -167,12 +168,13 @@ func number(f *ir.Func, dom *ir.DomTree, loops *ir.LoopForest) *structure {
 	free := make([]ir.BlockID, n)
 	free[0] = 1
 	order := make([]ir.BlockID, n)
-	s := &structure{f: f, parent: make([]ir.BlockID, n), depth: make([]int32, n)}
+	s := &structure{f: f, parent: make([]ir.BlockID, n), end: make([]ir.BlockID, n), depth: make([]int32, n)}
+	s.end[0] = ir.BlockID(n)
 	for b := 1; b < n; b++ {
 		p := parent[b]
 		place[b], free[b] = free[p], free[p]+1
 		free[p] += size[b]
-		order[place[b]] = ir.BlockID(b)
+		order[place[b]], s.end[place[b]] = ir.BlockID(b), free[p]
 		s.parent[place[b]], s.depth[place[b]] = place[p], int32(loops.Depth(ir.BlockID(b)))
 	}
 	f.Reorder(order)

@@ -90,10 +90,14 @@ func estimate(a *analysis, lanes int) cost {
 			continue
 		}
 		weight := math.Pow(tripCount, float64(min(a.depth[b], 6)))
+		idling := 1.0
+		if a.inDivergentLoop(b) {
+			idling = 2 // a vector runs as long as its slowest lane
+		}
 		for _, v := range f.Blocks[b].Values {
 			scalar, vector := a.opCost(v, float64(lanes))
 			c.scalar += weight * scalar * float64(lanes)
-			c.vector += weight * vector
+			c.vector += weight * vector * idling
 			c.size++
 			c.calls = c.calls || f.Op(v) == ir.OpCall
 			if t := f.Type(v); a.shape(v).kind == varying && t != ir.Void && !t.IsPtr() {
@@ -105,6 +109,17 @@ func estimate(a *analysis, lanes int) cost {
 	}
 	c.wordShare, c.pressure = words/max(all, 1), a.pressure()
 	return c
+}
+
+// inDivergentLoop reports whether lanes may have left the innermost loop around b.
+func (a *analysis) inDivergentLoop(b ir.BlockID) bool {
+	if a.depth[b] == 0 {
+		return false
+	}
+	for a.depth[a.parent[b]] == a.depth[b] {
+		b = a.parent[b]
+	}
+	return a.blocks[b].ownMask
 }
 
 // opCost returns the rough cost of v for one work-item, and for a register of them.
@@ -119,12 +134,14 @@ func (a *analysis) opCost(v ir.Value, lanes float64) (scalar, vector float64) {
 		return 3, 5 * lanes
 	case ir.OpLoad, ir.OpStore:
 		switch s := a.shape(f.Arg(v, 0)); {
+		case isConsecutive(s, accessType(f, v)) && a.depth[f.Instr(v).Block] > 0:
+			return 10, 1 // one work-item's loop would walk down a column, a cache line at each step
 		case s.isUniform() || isConsecutive(s, accessType(f, v)):
 			return 1, 1
 		case s.kind == strided && s.stride > 0 && s.stride <= maxFields*4:
 			return 1, 5
 		case op == ir.OpLoad:
-			return 1, 2 * lanes
+			return 1, 1.5 * lanes
 		}
 		return 1, 3 * lanes
 	}

@@ -11,7 +11,7 @@ func (a *allocator) instruction(in *inst) {
 		a.vacate(everyRegister)
 	case opDivide, opMulHigh:
 		a.vacate(rdx.bit())
-	case opScatter:
+	case opLaneLoop:
 		a.vacate(rdx.bit() | rcx.bit())
 	}
 	for _, v := range in.src {
@@ -239,8 +239,8 @@ func (a *allocator) spellOut(in *inst) reg {
 		memory, next := a.memory(in), a.inRegister(in.src[srcC])
 		a.fetch(rax, in.src[srcA])
 		a.plain(opCmpxchg, size, next, memory, 0)
-	case opScatter:
-		a.scatter(in)
+	case opLaneLoop:
+		a.laneLoop(in)
 		return noReg
 	default:
 		a.plain(in.op, size, noReg, operand{}, int64(in.imm))
@@ -275,8 +275,8 @@ func (a *allocator) wideArithmetic(in *inst) reg {
 	return rdx
 }
 
-// scatter loops over the bits of rax, with the lane and then its value in rcx, and its index in rdx.
-func (a *allocator) scatter(in *inst) {
+// laneLoop loops over the bits of rax, with the lane in rcx and its index in rdx.
+func (a *allocator) laneLoop(in *inst) {
 	target := a.memory(in)
 	target.index = rdx
 	again, done := int64(a.labels), int64(a.labels+1)
@@ -293,11 +293,13 @@ func (a *allocator) scatter(in *inst) {
 	} else {
 		a.plain(opMovsxd, 8, rdx, lane(0, 4), 0)
 	}
-	a.plain(opMov, max(4, in.size), rcx, lane(scratchValues, max(4, in.size)), 0)
-	if in.size == 1 {
-		a.plain(opStoreB, 1, rcx, target, 0)
+	value, size := lane(scratchValues, max(4, in.size)), max(4, in.size)
+	if in.imm == gathering {
+		a.plain(scalarLoads[in.size], size, rdx, target, 0)
+		a.plain(opStore, size, rdx, value, 0)
 	} else {
-		a.plain(opStore, in.size, rcx, target, 0)
+		a.plain(opMov, size, rcx, value, 0)
+		a.plain(scalarStores[in.size], in.size, rcx, target, 0)
 	}
 	a.emit(realInst{op: opBlsr, size: 4, reg: noReg, vvvv: rax, rm: direct(rax)})
 	a.emit(realInst{op: opJcc, cond: condNE, imm: again})

@@ -145,17 +145,10 @@ func (l legaliser) memory(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.V
 	case op == ir.OpAtomicRMW:
 		return l.readModifyWrite(ir.Instr{Type: t, Aux: aux}, args[0], args[1])
 	case op == ir.OpMaskedLoad && t.Bits() < 32:
-		return l.emit(ir.OpGather, t, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1])
+		return l.Emit(ir.OpGather, t, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1])
 	case op == ir.OpMaskedStore && l.F.Type(args[1]).Bits() < 32:
 		t = l.F.Type(args[1])
 		return l.Emit(ir.OpScatter, ir.Void, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1], args[2])
-	case op == ir.OpGather && t.Bits() < 32:
-		word := l.gatherBytes(args[0], args[1], int64(aux), args[2])
-		if t.Bits() == 16 {
-			upper := l.gatherBytes(l.Offset(args[0], 1), args[1], int64(aux), args[2])
-			word = l.op(ir.OpOr, l.imm(ir.OpAnd, word, 0xff), l.imm(ir.OpShl, upper, 8))
-		}
-		return l.Convert(ir.OpBitcast, t, l.to(ir.OpTrunc, ir.Int(t.Bits()), word))
 	}
 	return ir.None
 }
@@ -166,17 +159,6 @@ func (l legaliser) laneNumbers(t ir.Type) ir.Value {
 		lanes[i] = l.F.ConstInt(ir.I32, int64(i))
 	}
 	return l.Vector(lanes...)
-}
-
-// gatherBytes gathers bytes into the low end of i32 lanes. It reads the aligned word around each,
-// which is on the same page.
-func (l legaliser) gatherBytes(ptr, indices ir.Value, scale int64, mask ir.Value) ir.Value {
-	t := l.F.Type(indices)
-	skew := l.imm(ir.OpAnd, l.Convert(ir.OpPtrToInt, ir.I64, ptr), 3)
-	aligned := l.op(ir.OpPtrAdd, ptr, l.op(ir.OpSub, l.F.Const(ir.I64, 0), skew))
-	offsets := l.op(ir.OpAdd, l.imm(ir.OpMul, indices, scale), l.Splat(l.Resize(t.Elem(), skew, false), t.Lanes()))
-	words := l.Emit(ir.OpGather, t.WithElem(ir.I32), 1, aligned, l.imm(ir.OpAnd, offsets, -4), mask)
-	return l.op(ir.OpLShr, words, l.imm(ir.OpShl, l.Resize(t.WithElem(ir.I32), offsets, false), 3))
 }
 
 // readModifyWrite leaves exchange and addition, and makes the rest a compare-and-swap loop.

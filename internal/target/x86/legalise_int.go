@@ -11,7 +11,7 @@ func (l legaliser) integer(op ir.Op, args []ir.Value) ir.Value {
 	f, x, y := l.F, args[0], args[len(args)-1]
 	t := f.Type(x)
 	count, constant := f.ConstBits(y)
-	if op == ir.OpMul && constant && bits.OnesCount64(count) == 1 {
+	if op == ir.OpMul && constant && count > 1 && bits.OnesCount64(count) == 1 {
 		return l.imm(ir.OpShl, x, int64(bits.TrailingZeros64(count)))
 	}
 	if t.Bits() < 32 {

@@ -174,13 +174,13 @@ const (
 
 // These stand for several instructions, or for none, and are spelled out after allocation.
 const (
-	opSet     = opVfmadd + 12 + iota // dst = cond ? 1 : 0
-	opDivide                         // imm: signedOperands, wantRemainder
-	opMulHigh                        // imm: signedOperands
-	opCAS                            // A: expected, C: new
-	opScatter                        // A: mask bits; see selector.scatter
-	opCall                           // imm: the callee's index
-	opJump                           // imm: label
+	opSet      = opVfmadd + 12 + iota // dst = cond ? 1 : 0
+	opDivide                          // imm: signedOperands, wantRemainder
+	opMulHigh                         // imm: signedOperands
+	opCAS                             // A: expected, C: new
+	opLaneLoop                        // A: mask bits; see selector.laneLoop
+	opCall                            // imm: the callee's index
+	opJump                            // imm: label
 	opJcc
 	opLabel
 	numOpcodes
@@ -432,14 +432,14 @@ var encodings = [numOpcodes]encoding{
 	opVfnmadd + fma231: {"vfnmadd231", formFMA, p66, m0F38, 0xbc, 0, whole, vex},
 	opVfnmsub + fma231: {"vfnmsub231", formFMA, p66, m0F38, 0xbe, 0, whole, vex},
 
-	opSet:     {name: "set", traits: readsFlags},
-	opDivide:  {name: "divide"},
-	opMulHigh: {name: "mulhigh"},
-	opCAS:     {name: "cas", traits: writes},
-	opScatter: {name: "scatter", traits: writes},
-	opCall:    {name: "call", traits: writes},
-	opJump:    {name: "jmp"},
-	opJcc:     {name: "j", traits: withCond},
+	opSet:      {name: "set", traits: readsFlags},
+	opDivide:   {name: "divide"},
+	opMulHigh:  {name: "mulhigh"},
+	opCAS:      {name: "cas", traits: writes},
+	opLaneLoop: {name: "laneloop", traits: writes},
+	opCall:     {name: "call", traits: writes},
+	opJump:     {name: "jmp"},
+	opJcc:      {name: "j", traits: withCond},
 }
 
 // cond is a condition code. Flipping the lowest bit negates it.

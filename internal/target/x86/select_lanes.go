@@ -29,7 +29,7 @@ func (s *selector) moveLanes(v ir.Value) []vreg {
 		if allConstant(f, args) {
 			return s.constantLanes(l, laneSize(in.Type), func(lane int) uint64 { return f.Instr(args[lane]).Aux })
 		}
-		return s.buildVector(l, args)
+		return s.buildVector(l, scalarSize(in.Type), func(lane int) vreg { return s.reg(args[lane]) })
 	case ir.OpExtract:
 		return s.single(s.extract(in.Type, s.regs(args[0]), int(in.Aux)))
 	case ir.OpShuffle:
@@ -56,12 +56,12 @@ func (s *selector) constantLanes(l layout, laneSize int, lane func(i int) uint64
 	})
 }
 
-func (s *selector) buildVector(l layout, lanes []ir.Value) []vreg {
-	size := scalarSize(s.f.Type(lanes[0]))
+// buildVector puts scalars of a size into the lanes.
+func (s *selector) buildVector(l layout, size uint8, scalar func(lane int) vreg) []vreg {
 	perHalf := 16 / int(size)
 	return s.joinQuads(l, func(half int) (r vreg) {
-		for i, v := range lanes[half*perHalf:][:perHalf] {
-			lane := s.reg(v)
+		for i := range perHalf {
+			lane := scalar(half*perHalf + i)
 			if s.vregs[lane].class == vector {
 				lane = s.toGeneralRegister(lane, size)
 			}

@@ -122,6 +122,12 @@ func (s *selector) fence(sync ir.Sync) {
 	}
 }
 
+// The moves between memory and a general register, by size.
+var (
+	scalarLoads  = [...]opcode{1: opMovzxB, 2: opMovzxW, 4: opMov, 8: opMov}
+	scalarStores = [...]opcode{1: opStoreB, 2: opStore, 4: opStore, 8: opStore}
+)
+
 func (s *selector) load(t ir.Type, addr address, kept bool) []vreg {
 	l := layoutOf(t)
 	in := inst{size: l.size, double: l.double, kept: kept}
@@ -131,7 +137,7 @@ func (s *selector) load(t ir.Type, addr address, kept bool) []vreg {
 	case classOf(t) == vector:
 		in.op = opVmovScalar
 	default:
-		in.op = [...]opcode{1: opMovzxB, 2: opMovzxW, 4: opMov, 8: opMov}[t.ElemSize()]
+		in.op = scalarLoads[t.ElemSize()]
 	}
 	return s.each(l.count, func(i int) vreg { return s.def(classOf(t), addr.plus(i*t.Size()/l.count).apply(in)) })
 }
@@ -145,10 +151,8 @@ func (s *selector) store(t ir.Type, addr address, parts []vreg) {
 		in.op = [...]opcode{4: opVstored, 8: opVstoreq, 16: opVstoreups, 32: opVstoreups}[bytes]
 	case classOf(t) == vector:
 		in.op = opVstoreScalar
-	case bytes == 1:
-		in.op = opStoreB
 	default:
-		in.op = opStore
+		in.op = scalarStores[bytes]
 	}
 	for i, part := range parts {
 		if t.IsVector() && t.Bits() < 32 {
@@ -157,34 +161,4 @@ func (s *selector) store(t ir.Type, addr address, parts []vreg) {
 		in.src[srcA] = part
 		s.do(addr.plus(i * bytes).apply(in))
 	}
-}
-
-func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vreg {
-	l, index, on := layoutOf(t), s.regs(indices), s.plainMask(mask, laneSize(t))
-	gather := func(op opcode, size uint8, index, on vreg) vreg {
-		addr.index = index
-		return s.def(vector, addr.apply(inst{op: op, size: size, src: [numSources]vreg{srcB: on}}))
-	}
-	switch longIndices := layoutOf(s.f.Type(indices)).double; {
-	case longIndices == l.double:
-		return s.each(l.count, func(i int) vreg { return gather(byLane{opVgatherDD, opVgatherQQ}.in(l), l.size, index[i], on[i]) })
-	case l.double:
-		return s.each(l.count, func(i int) vreg { return gather(opVgatherDQ, 32, s.quad(index, i), on[i]) })
-	}
-	return s.joinQuads(l, func(i int) vreg { return gather(opVgatherQD, 32, index[i], s.quad(on, i)) })
-}
-
-// scatter puts indices and values in the scratch area, for a loop over the lanes that are on. The
-// instruction's size is that of an element, and double says that the indices have 64 bits.
-func (s *selector) scatter(addr address, indices, values, mask ir.Value) {
-	asLanes := func(v ir.Value) ir.Type { return s.f.Type(v).WithElem(ir.Int(8 * laneSize(s.f.Type(v)))) }
-	s.store(asLanes(indices), address{area: areaScratch}, s.regs(indices))
-	s.store(asLanes(values), address{area: areaScratch, disp: scratchValues}, s.regs(values))
-	on := s.immediate(1<<s.f.Type(mask).Lanes() - 1)
-	if !s.f.IsConst(mask, 1) {
-		on = s.maskBits(mask)
-	}
-	s.do(addr.apply(inst{
-		op: opScatter, size: uint8(s.f.Type(values).ElemSize()), double: s.f.Type(indices).Bits() == 64, src: [numSources]vreg{on},
-	}))
 }

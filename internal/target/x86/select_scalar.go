@@ -147,7 +147,7 @@ func (s *selector) compare(v ir.Value) cond {
 	switch {
 	case !constant:
 		s.do(inst{op: opCmp, size: size, src: [numSources]vreg{s.reg(x), s.reg(y)}})
-	case (c == condE || c == condNE) && s.isLocal(x, ir.OpMaskBits) && s.compareMask(f.Arg(x, 0), uint32(n)):
+	case (c == condE || c == condNE) && f.Op(x) == ir.OpMaskBits && s.compareMask(f.Arg(x, 0), uint32(n)):
 	default:
 		s.do(inst{op: opCmpImm, size: size, imm: int32(n), src: [numSources]vreg{srcB: s.reg(x)}})
 	}
