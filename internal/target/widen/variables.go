@@ -1,6 +1,7 @@
 package widen
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
@@ -57,17 +58,7 @@ func (s *variables) readAtEntry(x variable, b ir.BlockID) ir.Value {
 // finish gives every read its value, and places the phis that are needed.
 func (s *variables) finish() {
 	f := s.f
-	var phis, args []ir.Value
-	for i := 0; i < len(s.pending); i++ {
-		key := s.pending[i]
-		args = args[:0]
-		for _, pred := range f.Blocks[key.block].Preds {
-			args = append(args, s.read(key.x, pred))
-		}
-		phi := s.atEntry[key]
-		f.SetArgs(phi, args...)
-		phis = append(phis, phi)
-	}
+	phis := s.placePhis()
 	for count := -1; count != len(phis); {
 		count = len(phis)
 		slices.Reverse(phis)
@@ -86,6 +77,54 @@ func (s *variables) finish() {
 	}
 	f.ResolveAliases()
 }
+
+// placePhis gives each read its operands, and returns the reads with the further phis that this
+// takes. A variable may pass through every block, so each in turn gets tables instead of the maps.
+func (s *variables) placePhis() (phis []ir.Value) {
+	f := s.f
+	writes := slices.SortedFunc(maps.Keys(s.current), byVariable)
+	slices.SortStableFunc(s.pending, byVariable)
+	type entry struct {
+		x     variable
+		value ir.Value
+	}
+	atEnd := make([]entry, len(f.Blocks))
+	var args []ir.Value
+	var chain []ir.BlockID
+	for reads := s.pending; len(reads) > 0; {
+		x, first := reads[0].x, len(phis)
+		for ; len(reads) > 0 && reads[0].x == x; reads = reads[1:] {
+			phis = append(phis, s.atEntry[reads[0]])
+			atEnd[reads[0].block] = entry{x, phis[len(phis)-1]}
+		}
+		for ; len(writes) > 0 && writes[0].x <= x; writes = writes[1:] {
+			if writes[0].x == x {
+				atEnd[writes[0].block] = entry{x, s.current[writes[0]]}
+			}
+		}
+		for i := first; i < len(phis); i++ {
+			args = args[:0]
+			for _, b := range f.Blocks[f.Instr(phis[i]).Block].Preds {
+				// The bound ends a cycle that nothing reaches.
+				for chain = chain[:0]; atEnd[b].x != x && len(f.Blocks[b].Preds) == 1 && len(chain) < len(f.Blocks); {
+					chain, b = append(chain, b), f.Blocks[b].Preds[0]
+				}
+				if atEnd[b].x != x {
+					phis = append(phis, f.NewValue(ir.Instr{Op: ir.OpPhi, Type: s.types[x], Block: b}))
+					atEnd[b] = entry{x, phis[len(phis)-1]}
+				}
+				for _, passed := range chain {
+					atEnd[passed] = atEnd[b]
+				}
+				args = append(args, atEnd[b].value)
+			}
+			f.SetArgs(phis[i], args...)
+		}
+	}
+	return phis
+}
+
+func byVariable(a, b assignment) int { return int(a.x - b.x) }
 
 // dissolve replaces a phi that has only one value besides itself.
 func (s *variables) dissolve(phi ir.Value) bool {
