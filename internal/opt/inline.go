@@ -80,6 +80,9 @@ func inlineModule(m *ir.Module, optimise bool) error {
 			Promote(f)
 			Simplify(f)
 		}
+		if optimise && f.Defined() && in.callees[f].calls > 1 {
+			IfConvert(f) // once here, instead of in each copy
+		}
 		if f.Defined() {
 			f.Compact()
 		}

@@ -35,7 +35,7 @@ func (s *simplifier) narrowPhis() (changed bool) {
 		}
 	}
 	for _, c := range chosen {
-		narrowPhi(f, c.phi, c.t)
+		s.narrowPhi(c.phi, c.t)
 	}
 	return len(chosen) > 0
 }
@@ -76,16 +76,20 @@ func (s *simplifier) isExtended(v ir.Value, t ir.Type, web *phiWeb) bool {
 	return true
 }
 
-func narrowPhi(f *ir.Func, phi ir.Value, t ir.Type) {
+func (s *simplifier) narrowPhi(phi ir.Value, t ir.Type) {
+	f := s.f
 	home, ext := f.Instr(phi).Block, ir.OpSExt
 	twin := f.NewValue(ir.Instr{Op: ir.OpPhi, Type: t, Block: home}, f.Args(phi)...)
 	for i, pred := range f.Blocks[home].Preds {
 		b, arg := ir.Builder{F: f, Block: pred}, f.Arg(phi, i)
-		switch {
-		case f.Op(arg) == ir.OpUndef:
+		switch n := s.node(arg); {
+		case n.op == ir.OpUndef:
 			arg = f.Undef(t)
 		case t.IsBool():
 			arg = b.OpImm(ir.OpNe, arg, 0)
+		case n.op == ir.OpAdd && n.x == phi && s.fact(arg).fits(t) && s.fact(n.y).fits(t):
+			// Only now is it known that the step cannot overflow the narrow type.
+			arg = b.Flag(b.Op(ir.OpAdd, twin, b.Convert(ir.OpTrunc, t, n.y)), ir.NoSignedWrap)
 		default:
 			arg = b.Convert(ir.OpTrunc, t, arg)
 		}
