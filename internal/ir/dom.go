@@ -14,12 +14,14 @@ type DomTree struct {
 // Dominators computes the tree by the iteration of Cooper, Harvey and Kennedy.
 func Dominators(f *Func) *DomTree {
 	n := len(f.Blocks)
-	links, numbers := slices.Repeat([]BlockID{NoBlock}, 3*n), make([]int32, 3*n)
+	links, numbers := slices.Repeat([]BlockID{NoBlock}, 3*n), make([]int32, 4*n)
 	d := &DomTree{
 		Order: f.ReversePostorder(), Parent: links[:n:n], firstChild: links[n : 2*n], nextSibling: links[2*n:],
 		enter: numbers[:n], size: numbers[n : 2*n],
 	}
-	rank := numbers[2*n:]
+	// A block that an earlier predecessor's walk has passed is below the answer so far. Stopping
+	// there keeps a join of many exits from one long chain linear.
+	rank, passed, walk := numbers[2*n:3*n], numbers[3*n:], int32(0)
 	for i, b := range d.Order {
 		rank[b] = int32(i)
 	}
@@ -28,15 +30,19 @@ func Dominators(f *Func) *DomTree {
 		changed = false
 		for _, b := range d.Order[1:] {
 			parent := NoBlock
+			walk++
 			for _, pred := range f.Blocks[b].Preds {
 				if d.Parent[pred] == NoBlock {
 					continue
 				}
 				for parent != NoBlock && pred != parent {
-					if rank[pred] > rank[parent] {
-						pred = d.Parent[pred]
-					} else {
-						parent = d.Parent[parent]
+					switch {
+					case passed[pred] == walk:
+						pred = parent
+					case rank[pred] > rank[parent]:
+						passed[pred], pred = walk, d.Parent[pred]
+					default:
+						passed[parent], parent = walk, d.Parent[parent]
 					}
 				}
 				parent = pred

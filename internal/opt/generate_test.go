@@ -15,7 +15,6 @@ const (
 	windowBytes = 512 // of the output buffer, for each work-item
 	scratchSize = 128 // the start of each window, which the kernel reads and writes at random
 	inputBytes  = 256
-	groupSize   = 16
 )
 
 // object is memory that the generated code may use.
@@ -32,10 +31,13 @@ type object struct {
 
 type generator struct {
 	*rand.Rand
-	module  *ir.Module
-	table   *ir.Global
-	shared  *ir.Global // nil if the code is for one work-item alone
-	callees []*ir.Func
+	module      *ir.Module
+	table       *ir.Global
+	launch      *launch // nil if the code is for one work-item alone
+	shared      *ir.Global
+	columnTypes [columnRows]ir.Type
+	favourite   ir.Type // if not void, the most common integer type
+	callees     []*ir.Func
 
 	f        *ir.Func
 	b        *ir.Builder
@@ -57,19 +59,22 @@ type counter struct {
 type loopTargets struct{ next, done ir.BlockID }
 
 // generate makes a module that ends in the kernel (out, in, i32, i64).
-func generate(seed uint64, groups bool) *ir.Module {
-	return generateSized(seed, groups, 4+int(seed%31))
+func generate(seed uint64, l *launch) *ir.Module {
+	return generateSized(seed, l, 4+int(seed%31))
 }
 
-func generateSized(seed uint64, groups bool, statements int) *ir.Module {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), module: &ir.Module{}}
+func generateSized(seed uint64, l *launch, statements int) *ir.Module {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), module: &ir.Module{}, launch: l}
 	g.table = &ir.Global{Name: "table", Space: ir.SpaceConstant, Size: 64, Align: 16, ReadOnly: true, Init: make([]byte, 60)}
 	for i := range g.table.Init {
 		g.table.Init[i] = byte(g.Uint32())
 	}
 	g.module.Globals = append(g.module.Globals, g.table)
-	if groups {
-		g.shared = &ir.Global{Name: "shared", Space: ir.SpaceLocal, Size: 4 * groupSize, Align: 4}
+	if l != nil {
+		for i := range g.columnTypes {
+			g.columnTypes[i] = g.anyType()
+		}
+		g.shared = &ir.Global{Name: "shared", Space: ir.SpaceLocal, Size: 4 * int64(l.groupSize()), Align: 4}
 		g.module.Globals = append(g.module.Globals, g.shared)
 	}
 	for i := range g.IntN(3) {
@@ -117,11 +122,14 @@ func (g *generator) kernel(statements int) {
 	f := &ir.Func{Name: "random", Kernel: &ir.KernelInfo{}, Params: []ir.Param{
 		{Name: "out", Type: global}, {Name: "in", Type: global}, {Name: "a", Type: ir.I32}, {Name: "b", Type: ir.I64},
 	}}
+	if g.launch != nil {
+		f.Params = append(f.Params, ir.Param{Name: "strided", Type: global}, ir.Param{Name: "columns", Type: global}, ir.Param{Name: "totals", Type: global})
+	}
 	g.begin(f, statements)
 	b := g.b
-	id := b.Query(ir.QueryGlobalID, 0)
+	id := g.linearID(ir.QueryGlobalID, ir.I64)
 	window := b.Op(ir.OpPtrAdd, f.Param(0), b.OpImm(ir.OpMul, id, windowBytes))
-	g.values = append(g.values, id, b.Resize(ir.I32, id, false), b.Query(ir.QueryLocalID, 0))
+	g.values = append(g.values, id, b.Resize(ir.I32, id, false), b.Query(ir.QueryLocalID, 0), b.Query(ir.QueryGroupID, 0))
 	g.objects = append(g.objects,
 		object{address: f.Param(1), size: inputBytes, t: g.anyType(), indexed: true, punned: true, readOnly: true},
 		object{address: window, size: scratchSize, t: g.anyType(), indexed: true, punned: g.oneIn(2)})
@@ -131,7 +139,7 @@ func (g *generator) kernel(statements int) {
 	if g.oneIn(2) {
 		g.declarePointer()
 	}
-	g.uniform = g.shared != nil
+	g.uniform = g.launch != nil && g.launch.together
 	for g.budget > 0 {
 		g.statement(3)
 	}
@@ -226,10 +234,14 @@ func (g *generator) statement(depth int) {
 		g.leave()
 	case 9:
 		g.copyOrFill()
-	case 10:
-		g.exchange()
+	case 10, 15, 16:
+		if g.inLaunch() {
+			g.groupStatement()
+		}
 	case 11, 12:
 		g.update()
+	case 14:
+		g.storeEitherWay()
 	case 13:
 		if o := g.objects[len(g.objects)-1]; o.pointer != ir.Void {
 			g.aim(o)
@@ -262,6 +274,28 @@ func (g *generator) update() {
 	if accumulate(); g.oneIn(2) && len(g.counters) < 3 {
 		g.repeat(false, accumulate)
 	}
+}
+
+// storeEitherWay makes both arms of a branch update memory, most often at the same address.
+func (g *generator) storeEitherWay() {
+	arms, join := [2]ir.BlockID{g.f.NewBlock(), g.f.NewBlock()}, g.f.NewBlock()
+	g.b.Branch(g.value(ir.Bool, 1), arms[0], arms[1])
+	random, seed := g.Rand, g.Uint64()
+	for _, arm := range arms {
+		g.within(arm, false, func() {
+			g.Rand = rand.New(rand.NewPCG(seed, random.Uint64N(8)/7))
+			o := g.object(true)
+			address := g.address(o, o.t.Size())
+			g.Rand = random
+			x := g.constant(o.t)
+			if o.t.IsInt() {
+				x = g.b.Op(pick(g, commonOps...), g.b.Load(o.t, address, 1), x)
+			}
+			g.b.Store(address, x, 1)
+			g.b.Jump(join)
+		})
+	}
+	g.b.Block = join
 }
 
 func (g *generator) ifStatement(depth int) {
@@ -367,20 +401,24 @@ func (g *generator) fuelledLoop(depth int) {
 	b.Block = done
 }
 
-// leave makes a conditional break or continue of any loop around, or a return from a helper.
+// leave makes a conditional break or continue of any loop around, or a return.
 func (g *generator) leave() {
-	if len(g.loops) == 0 && g.f.Kernel != nil {
+	mayReturn := g.f.Kernel == nil || g.launch != nil && !g.launch.together
+	if len(g.loops) == 0 && !mayReturn {
 		return
 	}
 	away, stay := g.f.NewBlock(), g.f.NewBlock()
 	g.b.Branch(g.value(ir.Bool, 2), away, stay)
 	g.within(away, false, func() {
-		if len(g.loops) == 0 || g.f.Kernel == nil && g.oneIn(3) {
+		switch {
+		case len(g.loops) > 0 && !(mayReturn && g.oneIn(4)):
+			loop := pick(g, g.loops...)
+			g.b.Jump(pick(g, loop.next, loop.done))
+		case g.f.Kernel != nil:
+			g.b.Return(ir.None)
+		default:
 			g.b.Return(g.value(g.f.Result, 1))
-			return
 		}
-		loop := pick(g, g.loops...)
-		g.b.Jump(pick(g, loop.next, loop.done))
 	})
 	g.b.Block = stay
 }
@@ -396,25 +434,6 @@ func (g *generator) copyOrFill() {
 	} else {
 		g.b.Copy(g.address(to, size), g.address(from, size), int64(size), 1)
 	}
-}
-
-// exchange passes a value to another work-item through local memory.
-func (g *generator) exchange() {
-	if !g.uniform {
-		return
-	}
-	b := g.b
-	barrier := ir.Sync{Order: ir.SeqCst, Scope: ir.ScopeWorkGroup, Fenced: ir.FenceLocal}.Aux()
-	cell := func(index ir.Value) ir.Value {
-		return b.Op(ir.OpPtrAdd, g.f.GlobalAddr(g.shared), b.OpImm(ir.OpMul, index, 4))
-	}
-	own := b.Query(ir.QueryLocalID, 0)
-	b.Store(cell(own), g.value(ir.I32, 2), 4)
-	b.Emit(ir.OpBarrier, ir.Void, barrier)
-	other := pick(g, b.OpImm(ir.OpAdd, own, 1), g.value(ir.I64, 1), g.f.ConstInt(ir.I64, 3))
-	x := b.Load(ir.I32, cell(b.OpImm(ir.OpAnd, other, groupSize-1)), 4)
-	b.Emit(ir.OpBarrier, ir.Void, barrier)
-	g.values = append(g.values, x, x)
 }
 
 func (g *generator) object(writable bool) object {

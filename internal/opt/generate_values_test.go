@@ -10,10 +10,15 @@ import (
 )
 
 func (g *generator) intType() ir.Type {
+	if g.favourite != ir.Void && g.oneIn(2) {
+		return g.favourite
+	}
 	return pick(g, ir.I8, ir.I16, ir.I32, ir.I32, ir.I32, ir.I64, ir.I64)
 }
 
-func (g *generator) floatType() ir.Type { return pick(g, ir.F32, ir.F32, ir.F64) }
+func (g *generator) floatType() ir.Type {
+	return pick(g, ir.F32, ir.F32, ir.F32, ir.F64, ir.F64, ir.F16)
+}
 
 func (g *generator) anyType() ir.Type {
 	t := g.intType()
@@ -21,7 +26,7 @@ func (g *generator) anyType() ir.Type {
 		t = g.floatType()
 	}
 	if g.oneIn(5) {
-		t = t.Vec(pick(g, 2, 3, 4))
+		t = t.Vec(min(pick(g, 2, 3, 4, 4, 8), maxElement/t.Size()))
 	}
 	return t
 }
@@ -61,7 +66,7 @@ func (g *generator) value(t ir.Type, depth int) ir.Value {
 		x = g.reinterpreted(t, depth)
 	case kind == 10:
 		x = g.call(t, depth)
-	case kind == 11 && !t.IsVector() && !t.IsFloat():
+	case kind == 11 && len(g.objects) > 0 && !t.IsVector() && !t.IsFloat():
 		x = g.aboutPointers(t)
 	case t.IsBool():
 		x = g.truth(t, depth)
@@ -89,6 +94,10 @@ func (g *generator) leaf(t ir.Type) ir.Value {
 	case t.IsBool():
 		operand := t.WithElem(g.intType())
 		return g.b.Op(pick(g, ir.OpSLt, ir.OpULe, ir.OpNe), g.leaf(operand), g.constant(operand))
+	case len(g.objects) == 0:
+		return g.fromParameter(t)
+	case g.inLaunch() && t.Size() <= maxElement && g.oneIn(4):
+		return g.stridedLoad(t)
 	case t.IsInt() && !t.IsVector() && len(g.counters) > 0 && g.oneIn(4):
 		return g.b.Resize(t, g.b.Load(ir.I32, pick(g, g.counters...).slot, 4), g.oneIn(2))
 	}
@@ -101,6 +110,14 @@ func (g *generator) leaf(t ir.Type) ir.Value {
 		}
 	}
 	return g.constant(t)
+}
+
+func (g *generator) fromParameter(t ir.Type) ir.Value {
+	x := g.f.Param(g.IntN(len(g.f.Params)))
+	if t.IsFloat() {
+		return g.b.Splat(g.b.Convert(ir.OpSToF, t.Elem(), x), t.Lanes())
+	}
+	return g.b.Splat(g.b.Resize(t.Elem(), x, g.oneIn(2)), t.Lanes())
 }
 
 // operand is the second of a binary op.
@@ -130,6 +147,10 @@ func (g *generator) integer(t ir.Type, depth int) ir.Value {
 		return b.Op(pick(g, ir.OpAbs, ir.OpClz, ir.OpCtz, ir.OpPopcount), g.value(t, depth-1))
 	case 7:
 		return g.idiom(t, g.value(t, depth-1), g.operand(t, depth))
+	case 10:
+		if t == ir.I64 {
+			return g.offset(depth)
+		}
 	case 8:
 		return b.Op(pick(g, commonOps...), g.constant(t), g.value(t, depth-1))
 	case 9:
@@ -142,6 +163,25 @@ func (g *generator) integer(t ir.Type, depth int) ir.Value {
 
 func (g *generator) near(v ir.Value) ir.Value {
 	return g.b.OpImm(ir.OpAdd, v, int64(pick(g, 0, 0, 0, 1, -1)))
+}
+
+// offset passes affine arithmetic through an address, where its constants are moved about.
+func (g *generator) offset(depth int) ir.Value {
+	b := g.b
+	var affine func(t ir.Type, terms int) ir.Value
+	affine = func(t ir.Type, terms int) ir.Value {
+		switch kind := g.IntN(5); {
+		case terms == 0:
+			return b.OpImm(pick(g, ir.OpAdd, ir.OpAShr, ir.OpAShr, ir.OpLShr), g.value(t, depth-2), int64(g.IntN(8)))
+		case kind == 0 && t == ir.I64:
+			return b.Resize(t, affine(pick(g, ir.I8, ir.I32), terms), !g.oneIn(4))
+		case kind <= 2:
+			return b.OpImm(pick(g, ir.OpAdd, ir.OpAdd, ir.OpMul, ir.OpShl), affine(t, terms-1), int64(g.IntN(9)-3))
+		}
+		return b.Op(pick(g, ir.OpAdd, ir.OpSub), affine(t, terms-1), affine(t, terms-1))
+	}
+	base := b.Convert(ir.OpIntToPtr, ir.Ptr(ir.SpaceGlobal), g.leaf(ir.I64))
+	return b.Convert(ir.OpPtrToInt, ir.I64, b.Op(ir.OpPtrAdd, base, affine(ir.I64, 3)))
 }
 
 // idiom makes a rotation, minimum or absolute value, or something close to one.
@@ -194,10 +234,11 @@ func (g *generator) float(t ir.Type, depth int) ir.Value {
 	case 0:
 		return b.Convert(pick(g, ir.OpSToF, ir.OpUToF), t, g.value(t.WithElem(g.intType()), depth-1))
 	case 1, 2:
-		if t.Kind == ir.KindF64 {
-			return b.Convert(ir.OpFExt, t, g.value(t.WithElem(ir.F32), depth-1))
+		from := t.WithElem(g.floatType())
+		if from.Bits() <= t.Bits() {
+			return b.Convert(ir.OpFExt, t, g.value(from, depth-1))
 		}
-		return b.Convert(ir.OpFTrunc, t, g.value(t.WithElem(ir.F64), depth))
+		return b.Convert(ir.OpFTrunc, t, g.value(from, depth))
 	case 3:
 		return b.Op(pick(g, ir.OpFNeg, ir.OpFNeg, ir.OpFAbs, ir.OpSqrt, ir.OpFloor, ir.OpRoundEven), g.value(t, depth-1))
 	case 4:

@@ -3,7 +3,11 @@ package opt
 // If-conversion runs a short, pure arm whatever the condition, and selects the result. In widened
 // code both arms of a branch run anyway, and the masks cost more than a few instructions do.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
 
 const (
 	// maxSpeculated bounds the cost of the arms and the selects together.
@@ -53,7 +57,7 @@ func weight(f *ir.Func, v ir.Value) int {
 }
 
 // armCost returns the cost of running an arm when its branch does not lead to it.
-func armCost(f *ir.Func, arm ir.BlockID) (cost int) {
+func armCost(f *ir.Func, arm ir.BlockID, paired []ir.Value) (cost int) {
 	block := &f.Blocks[arm]
 	if len(block.Preds) != 1 || block.Cold || len(block.Values) > maxSpeculated {
 		return tooCostly
@@ -62,7 +66,7 @@ func armCost(f *ir.Func, arm ir.BlockID) (cost int) {
 		switch op := f.Op(v); {
 		case op.Pure():
 			cost += weight(f, v)
-		case op == ir.OpLoad && !isVolatile(f, v) && cannotFault(f, f.Arg(v, 0), int64(f.Type(v).Size())):
+		case slices.Contains(paired, v), op == ir.OpLoad && !isVolatile(f, v) && cannotFault(f, f.Arg(v, 0), int64(f.Type(v).Size())):
 			cost++
 		default:
 			return tooCostly
@@ -86,11 +90,13 @@ func selectCost(f *ir.Func, b, pred1, pred2 ir.BlockID) (cost int) {
 	return cost
 }
 
-// speculate moves all of arm but its terminator to the end of b.
+// speculate moves all of arm but its stores and terminator to the end of b.
 func speculate(f *ir.Func, b, arm ir.BlockID) {
 	values := f.Blocks[arm].Values
 	for _, v := range values[:len(values)-1] {
-		moveToEnd(f, v, b)
+		if f.Op(v) != ir.OpStore {
+			moveToEnd(f, v, b)
+		}
 	}
 }
 
@@ -115,12 +121,14 @@ func convertDiamond(f *ir.Func, b ir.BlockID) bool {
 	if len(after) != 1 || len(other) != 1 || after[0] != other[0] {
 		return false
 	}
-	join, cost := after[0], armCost(f, arms[0])+armCost(f, arms[1])
+	join, pairs := after[0], pairAccesses(f, arms)
+	cost := armCost(f, arms[0], pairs[0]) + armCost(f, arms[1], pairs[1])
 	if cost > maxSpeculated || cost+selectCost(f, join, arms[0], arms[1]) > maxSpeculated {
 		return false
 	}
 	speculate(f, b, arms[0])
 	speculate(f, b, arms[1])
+	pairs.merge(f, b)
 	mergeEdges(f, b, join, arms)
 	endInJump(f, b, join)
 	f.Blocks[arms[0]], f.Blocks[arms[1]] = ir.Block{}, ir.Block{}
@@ -137,7 +145,7 @@ func convertArm(f *ir.Func, b ir.BlockID, side int) bool {
 	if len(after) == 2 {
 		limit = maxChained
 	}
-	if cost := armCost(f, arm); cost > limit || cost+selectCost(f, join, arm, b) > limit {
+	if cost := armCost(f, arm, nil); cost > limit || cost+selectCost(f, join, arm, b) > limit {
 		return false
 	}
 	speculate(f, b, arm)

@@ -19,7 +19,7 @@ const (
 	promisedCallee = 3000 // the same, if the arguments promise to simplify it
 
 	baseInlineBudget = 12000
-	// maxInlineGrowth stops call trees that double at each level.
+	// maxInlineGrowth bounds all copying: call trees that double at each level, and very long chains.
 	maxInlineGrowth = 1 << 20
 	// slotBytesPerInstruction prices the private memory that each copy of a callee takes.
 	slotBytesPerInstruction = 16
@@ -112,17 +112,17 @@ func (in *inliner) admit(f *ir.Func, call ir.Value, cold bool) bool {
 	switch {
 	case !target.Defined(), !c.convergent && (!in.optimise || target.Inline == ir.InlineNever):
 		return false
-	case c.calls == 1 && (c.convergent || !cold || target.Inline == ir.InlineAlways), c.cost <= tinyCallee:
+	case c.cost <= tinyCallee, c.convergent && c.calls == 1:
 		return true
 	case in.growth+c.cost > maxInlineGrowth:
 		if c.convergent {
 			in.refused = target
 		}
 		return false
-	case c.convergent, target.Inline == ir.InlineAlways:
-	case cold && c.calls > 1:
+	case c.convergent, target.Inline == ir.InlineAlways, c.calls == 1:
+	case cold:
 		return false
-	case c.cost <= smallCallee || c.calls == 1:
+	case c.cost <= smallCallee:
 	case c.cost > in.budget, c.cost > promisedCallee, c.cost > mediumCallee && !promising(f, call):
 		return false
 	default:

@@ -94,7 +94,7 @@ func agrees(m *ir.Module, seed uint64, want []byte) error {
 
 func TestPipelineKeepsResults(t *testing.T) {
 	eachSeed(t, func(seed uint64) error {
-		m := generate(seed, false)
+		m := generate(seed, nil)
 		if err := ir.Verify(m); err != nil {
 			return err
 		}
@@ -141,7 +141,7 @@ func blame(pass string, err error, before, after *ir.Module) error {
 // TestPassesInAnyOrder shows that no pass counts on another having run.
 func TestPassesInAnyOrder(t *testing.T) {
 	eachSeed(t, func(seed uint64) error {
-		m := ir.Reachable(kernelOf(generate(seed+1<<32, false)))
+		m := ir.Reachable(kernelOf(generate(seed+1<<32, nil)))
 		want, err := interpret(m, seed)
 		if err != nil {
 			return err
@@ -165,13 +165,13 @@ func TestPassesInAnyOrder(t *testing.T) {
 func TestKernelsAgreeOnEveryTarget(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds/4; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			const items = 3 * groupSize
-			random := rand.New(rand.NewPCG(seed, 4))
+			random, l := rand.New(rand.NewPCG(seed, 4)), launchFor(seed)
 			kerneltest.Run(t, kerneltest.Launch{
-				IR: generate(seed, true).String(), Global: []int{items}, Local: []int{groupSize},
+				IR: generate(seed, l).String(), Global: l.global[:], Local: l.local[:],
 				Args: []any{
-					randomInput(random, items*windowBytes), randomInput(random, inputBytes),
+					randomInput(random, l.items()*windowBytes), randomInput(random, inputBytes),
 					random.Uint32() >> random.IntN(32), -(random.Uint64() >> random.IntN(64)),
+					randomInput(random, l.stridedBytes()), randomInput(random, columnRows*l.rowBytes()), randomInput(random, totalsBytes),
 				},
 			})
 		})
@@ -182,7 +182,7 @@ func TestOutputIsDeterministic(t *testing.T) {
 	for seed := range uint64(50) {
 		var texts [2]string
 		for i := range texts {
-			m := generate(seed, true)
+			m := generate(seed, launchFor(seed))
 			optimised, err := (&compile.Program{Module: m, Optimise: true}).Kernel(kernelOf(m), abi.Facts{})
 			if err != nil {
 				t.Fatal(err)

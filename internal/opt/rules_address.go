@@ -10,12 +10,9 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-const (
-	// maxMovedOffset keeps an address that has lost its constant close to its object, so that its
-	// offset still fits 32 bits where the whole did.
-	maxMovedOffset = 1 << 24
-	maxSplitDepth  = 5
-)
+// maxMovedOffset keeps an address that has lost its constant close to its object, so that its
+// offset still fits 32 bits where the whole did.
+const maxMovedOffset = 1 << 24
 
 func smallOffset(n int64) bool { return -maxMovedOffset < n && n < maxMovedOffset }
 
@@ -44,95 +41,11 @@ func (s *simplifier) rewritePtrAdd(n node) ir.Value {
 	case nested && smallOffset(int64(inner)):
 		return s.offset(s.offset(base, n.y), f.Const(t, inner))
 	default:
-		if moved := s.constantPart(n.y, 0); moved != 0 && smallOffset(moved) {
-			return s.offset(s.offset(n.x, s.variablePart(n.y, 0)), f.ConstInt(t, moved))
+		if rest, moved := s.splitOffset(n.y); moved != 0 {
+			return s.offset(s.offset(n.x, rest), f.ConstInt(t, moved))
 		}
 	}
 	return ir.None
-}
-
-// constantPart returns the constant that is added somewhere within the 64-bit offset v.
-func (s *simplifier) constantPart(v ir.Value, depth int) int64 {
-	n := s.node(v)
-	switch {
-	case n.op == ir.OpConst:
-		return int64(n.aux)
-	case depth == maxSplitDepth:
-		return 0
-	case n.op == ir.OpAdd:
-		return s.constantPart(n.x, depth+1) + s.constantPart(n.y, depth+1)
-	case n.op == ir.OpSub:
-		return s.constantPart(n.x, depth+1) - s.constantPart(n.y, depth+1)
-	case n.op == ir.OpSExt:
-		c, _ := s.narrowConstantPart(n.x, depth+1)
-		return c
-	}
-	if x, factor, ok := scaled(s.f, v); ok {
-		return s.constantPart(x, depth+1) * int64(factor)
-	}
-	return 0
-}
-
-// variablePart emits v less its constantPart.
-func (s *simplifier) variablePart(v ir.Value, depth int) ir.Value {
-	n := s.node(v)
-	switch {
-	case s.constantPart(v, depth) == 0:
-		return v
-	case n.op == ir.OpConst:
-		return s.f.Const(n.t, 0)
-	case n.op == ir.OpAdd, n.op == ir.OpSub:
-		return s.op(n.op, s.variablePart(n.x, depth+1), s.variablePart(n.y, depth+1))
-	case n.op == ir.OpSExt:
-		return s.convert(ir.OpSExt, n.t, s.narrowVariablePart(n.x, depth+1))
-	}
-	return s.op(n.op, s.variablePart(n.x, depth+1), n.y)
-}
-
-// narrowConstantPart is constantPart under a sign extension, where nothing may overflow: neither
-// the expression as it is, nor what is left of it. It also returns the range of what is left.
-func (s *simplifier) narrowConstantPart(v ir.Value, depth int) (c int64, rest fact) {
-	n, whole := s.node(v), s.fact(v)
-	_, factor, isScaled := scaled(s.f, v)
-	switch {
-	case n.op == ir.OpConst:
-		return whole.lo, between(0, 0)
-	case depth == maxSplitDepth || n.op != ir.OpAdd && n.op != ir.OpSub && !isScaled:
-		return 0, whole
-	case n.flags&ir.NoSignedWrap == 0:
-		if _, exact := exactRange(n.op, n.t, s.fact(n.x), s.fact(n.y)); !exact {
-			return 0, whole
-		}
-	}
-	c, x := s.narrowConstantPart(n.x, depth+1)
-	y := s.fact(n.y)
-	if isScaled {
-		c *= n.t.Signed(factor)
-	} else {
-		var other int64
-		if other, y = s.narrowConstantPart(n.y, depth+1); n.op == ir.OpSub {
-			other = -other
-		}
-		c += other
-	}
-	rest, exact := exactRange(n.op, n.t, x, y)
-	if c == 0 || !exact || !smallOffset(c) {
-		return 0, whole
-	}
-	return c, rest
-}
-
-func (s *simplifier) narrowVariablePart(v ir.Value, depth int) ir.Value {
-	n := s.node(v)
-	switch c, _ := s.narrowConstantPart(v, depth); {
-	case c == 0:
-		return v
-	case n.op == ir.OpConst:
-		return s.f.Const(n.t, 0)
-	case n.op == ir.OpAdd, n.op == ir.OpSub:
-		return s.op(n.op, s.narrowVariablePart(n.x, depth+1), s.narrowVariablePart(n.y, depth+1))
-	}
-	return s.op(n.op, s.narrowVariablePart(n.x, depth+1), n.y)
 }
 
 func (s *simplifier) rewriteInSpace(n node) ir.Value {

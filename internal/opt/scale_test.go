@@ -11,7 +11,7 @@ import (
 // BenchmarkHugeKernel shows whether the time for each instruction grows with the function.
 func BenchmarkHugeKernel(b *testing.B) {
 	for _, statements := range []int{100, 1000, 10000} {
-		m := generateSized(1, true, statements)
+		m := generateSized(1, launchFor(0), statements)
 		instructions := 0
 		for _, block := range kernelOf(m).Blocks {
 			instructions += len(block.Values)

@@ -67,6 +67,7 @@ type simplifier struct {
 	facts   []fact
 	undo    []narrowing
 	scopes  []scope
+	terms   []term
 	swept   []bool // by block
 }
 

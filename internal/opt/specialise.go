@@ -70,7 +70,7 @@ func limitQuery(q ir.Query, facts abi.Facts) uint32 {
 		}
 	case ir.QueryGroupID, ir.QueryNumGroups:
 		if facts.SmallIDs {
-			return (abi.SmallIDLimit-1)/max(size, 1) + 1
+			return (abi.SmallIDLimit-1)/max(size, 1) + 2 // the last group may be smaller
 		}
 	}
 	return 0
