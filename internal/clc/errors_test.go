@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/trefoil-cl/trefoil/internal/clc"
 	"github.com/trefoil-cl/trefoil/internal/clc/pp"
 	"github.com/trefoil-cl/trefoil/internal/compile"
@@ -72,5 +74,45 @@ func checkDiagnostics(t *testing.T, source, options string) {
 	}
 	for _, d := range left {
 		t.Errorf("%v: unexpected %s: %s", r.Pos(d.Loc), d.Severity, d.Message)
+	}
+}
+
+// TestLog checks what the marked files cannot: notes, and the text that is underlined.
+func TestLog(t *testing.T) {
+	_, r := translate(t, `#define SQUARE(x) ((x) * (x))
+typedef struct { float4 at; } body;
+kernel void k(global body *b, global uint *n) {
+    float s = SQUARE(b[0]);
+    if (max(n[0], 0)) {
+        distance(b->at, b->at.xy);
+}
+`, "")
+	const want = `test.cl:7:2: error: expected '}'
+    7 | }
+      |  ^
+test.cl:5:23: note: to match this '{'
+    5 |     if (max(n[0], 0)) {
+      |                       ^
+test.cl:4:15: error: invalid operands to '*' ('body' and 'body')
+    4 |     float s = SQUARE(b[0]);
+      |               ^~~~~~
+test.cl:1:24: note: expanded from macro 'SQUARE'
+    1 | #define SQUARE(x) ((x) * (x))
+      |                    ~~~ ^ ~~~
+test.cl:5:9: error: call of 'max' with (uint, int) is ambiguous; cast the arguments to choose an overload
+    5 |     if (max(n[0], 0)) {
+      |         ^~~
+note: candidate 'int max(int, int)'
+note: candidate 'uint max(uint, uint)'
+test.cl:6:9: error: no overload of 'distance' takes (float4, float2)
+    6 |         distance(b->at, b->at.xy);
+      |         ^~~~~~~~
+note: candidate 'float distance(float2, float2)' cannot take 'float4' as argument 1
+note: candidate 'float distance(float4, float4)' cannot take 'float2' as argument 2
+note: and 10 other candidates
+4 errors generated.
+`
+	if diff := cmp.Diff(want, r.Log()); diff != "" {
+		t.Error(diff)
 	}
 }

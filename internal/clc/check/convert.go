@@ -5,6 +5,7 @@ package check
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/clc/syntax"
 	"github.com/trefoil-cl/trefoil/internal/clc/token"
@@ -97,7 +98,7 @@ func (c *checker) fit(x *typed.Expr, to types.Type) fit {
 		return assignable
 	case from.Kind == types.Pointer && to.IsInteger(), from.IsInteger() && to.Kind == types.Pointer:
 		return pointerAndInteger
-	case to.Kind == types.Sampler && from.IsInteger() && x.Op == typed.Const:
+	case to.Kind == types.Sampler && from.IsInteger():
 		return assignable
 	case to.Kind == types.Event && from.IsInteger() && c.isNull(x):
 		return assignable
@@ -201,24 +202,27 @@ func (c *checker) warnOfChangedValue(x *typed.Expr, t types.Type) {
 
 func (c *checker) castExpr(e *syntax.Expr) *typed.Expr {
 	t := c.typeName(e.Type).Unqualified()
-	if t.IsVector() {
-		// In (int4)(a, b, c, d).x the postfix operators apply to the vector literal.
-		root := e.X
-		for root.Kind == syntax.Member || root.Kind == syntax.Index {
-			root = root.X
-		}
-		switch {
-		case root.Kind != syntax.Paren:
-		case root == e.X:
-			return c.vectorLiteral(t, root)
-		default:
-			parts := *root
-			*root = *e
-			root.X, root.Last = &parts, parts.Last
-			return c.expr(e.X)
-		}
+	if !t.IsVector() {
+		return c.cast(c.value(e.X), t, e.At)
 	}
-	return c.cast(c.value(e.X), t, e.At)
+	var selectors []*syntax.Expr
+	paren := e.X
+	for ; paren.Kind == syntax.Member || paren.Kind == syntax.Index; paren = paren.X {
+		selectors = append(selectors, paren)
+	}
+	if paren.Kind != syntax.Paren || len(selectors) > syntax.MaxNesting {
+		return c.cast(c.value(e.X), t, e.At)
+	}
+	// In (int4)(a, b, c, d).x the selector applies to the vector literal, but in (int4)(p)->x it
+	// cannot, and so applies first.
+	x, isLiteral := c.vectorLiteral(t, paren)
+	for _, selector := range slices.Backward(selectors) {
+		x = spanning(c.selected(selector, x), selector)
+	}
+	if isLiteral {
+		return x
+	}
+	return c.cast(c.rvalue(x), t, e.At)
 }
 
 func (c *checker) cast(x *typed.Expr, t types.Type, at syntax.Tok) *typed.Expr {
@@ -240,26 +244,29 @@ func (c *checker) cast(x *typed.Expr, t types.Type, at syntax.Tok) *typed.Expr {
 	return c.bad()
 }
 
-// vectorLiteral checks the parentheses that follow a vector type.
-func (c *checker) vectorLiteral(t types.Type, paren *syntax.Expr) *typed.Expr {
+// vectorLiteral checks the parentheses that follow a vector type. If they hold no number, it returns
+// what they do hold.
+func (c *checker) vectorLiteral(t types.Type, paren *syntax.Expr) (x *typed.Expr, isLiteral bool) {
 	n, e := 1, paren.X
 	for ; e.Kind == syntax.Binary && e.Op == token.Comma; e = e.X {
 		n++
 	}
 	if n == 1 {
-		x := c.value(e)
-		if x.Type.IsArithmetic() {
+		if x = c.expr(e); !x.Type.Kind.IsNumber() {
+			return x, false
+		}
+		if x = c.rvalue(x); x.Type.IsArithmetic() {
 			x = c.convert(x, t.Lane())
 		}
-		return c.cast(x, t, paren.At)
+		return c.cast(x, t, paren.At), true
 	}
-	parts := make([]*syntax.Expr, n, max(n, types.MaxLanes))
+	parts := make([]*syntax.Expr, n)
 	for e = paren.X; n > 1; e = e.X {
 		n--
 		parts[n] = e.Y
 	}
 	parts[0] = e
-	return c.vectorOf(t, parts, paren.At)
+	return c.vectorOf(t, parts, paren.At), true
 }
 
 // vectorOf checks the scalars and vectors that together make a vector.

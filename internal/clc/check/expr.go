@@ -44,12 +44,17 @@ func (c *checker) expr(e *syntax.Expr) *typed.Expr {
 	if !c.descend(e.At) {
 		return c.bad()
 	}
-	x := c.exprOfKind(e)
+	x := spanning(c.exprOfKind(e), e)
+	c.depth--
+	return x
+}
+
+// spanning makes x the result of checking e.
+func spanning(x *typed.Expr, e *syntax.Expr) *typed.Expr {
 	if !x.Type.Valid() {
 		x.Op = typed.Bad
 	}
 	x.First, x.Last = int32(e.First), int32(e.Last)
-	c.depth--
 	return x
 }
 
@@ -86,10 +91,8 @@ func (c *checker) exprOfKind(e *syntax.Expr) *typed.Expr {
 		return c.compoundLiteral(e)
 	case syntax.Call:
 		return c.call(e)
-	case syntax.Index:
-		return c.index(e)
-	case syntax.Member:
-		return c.member(e)
+	case syntax.Index, syntax.Member:
+		return c.selected(e, c.expr(e.X))
 	case syntax.Sizeof, syntax.Alignof, syntax.VecStep:
 		return c.sizeOp(e)
 	case syntax.StmtExpr:

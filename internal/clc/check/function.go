@@ -67,7 +67,7 @@ func (c *checker) defineFunction(decl *syntax.Decl, base types.Type) {
 	f.Body = c.items(decl.Body.List, decl.Body.At)
 	c.closeScope()
 	c.finishLabels()
-	f.NumNodes = int(decl.Body.Last-decl.Body.At)*2/3 + 3*len(params)
+	f.NumNodes = int(decl.Body.Last-decl.Body.At) + 3*len(params)
 	c.function = outer
 	c.unit.Funcs = append(c.unit.Funcs, f)
 }

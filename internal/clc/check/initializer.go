@@ -15,6 +15,9 @@ import (
 // MaxRangeElements bounds the initialisers that all the designators [a ... b] of a unit stand for.
 const MaxRangeElements = 1 << 22
 
+// largestPrivateData bounds the private variables whose initial bytes are worked out in advance.
+const largestPrivateData = 1 << 20
+
 // initializer collects the stores that initialise one object.
 type initializer struct {
 	*checker
@@ -80,6 +83,10 @@ func (c *checker) initialize(v *typed.Var, e *syntax.Expr) {
 		if in.failed {
 			v.Type = types.Type{}
 		}
+		return
+	}
+	if !v.Static && v.Type.Size() > largestPrivateData {
+		v.Init = in.inits
 		return
 	}
 	data, culprit := constantData(in.inits)

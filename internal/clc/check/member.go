@@ -23,8 +23,16 @@ func (c *checker) inMemory(x *typed.Expr) *typed.Expr {
 	return result
 }
 
-func (c *checker) index(e *syntax.Expr) *typed.Expr {
-	x, n := c.expr(e.X), c.value(e.Y)
+// selected applies the subscript or member access e to x.
+func (c *checker) selected(e *syntax.Expr, x *typed.Expr) *typed.Expr {
+	if e.Kind == syntax.Index {
+		return c.index(e, x)
+	}
+	return c.member(e, x)
+}
+
+func (c *checker) index(e *syntax.Expr, x *typed.Expr) *typed.Expr {
+	n := c.value(e.Y)
 	if !x.Type.IsVector() {
 		if x = c.rvalue(x); n.Type.Kind == types.Pointer {
 			x, n = n, x
@@ -66,8 +74,7 @@ func (c *checker) lane(x, n *typed.Expr, at syntax.Tok) *typed.Expr {
 	return result
 }
 
-func (c *checker) member(e *syntax.Expr) *typed.Expr {
-	x := c.expr(e.X)
+func (c *checker) member(e *syntax.Expr, x *typed.Expr) *typed.Expr {
 	operator, t := e.X.Last+1, x.Type
 	isPointer := t.Kind == types.Pointer || t.Kind == types.Array
 	if isPointer {

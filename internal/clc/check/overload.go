@@ -5,6 +5,7 @@ package check
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -151,44 +152,58 @@ func (f *candidate) beats(g *candidate) bool {
 	return better || f.user != nil && g.user == nil
 }
 
+// candidates yields the program's functions, and then the built-ins.
+func candidates(funcs []*typed.Func, builtins []clstd.Signature) iter.Seq[candidate] {
+	return func(yield func(candidate) bool) {
+		for _, f := range funcs {
+			if !yield(candidate{user: f}) {
+				return
+			}
+		}
+		for i := range builtins {
+			if !yield(candidate{builtin: &builtins[i]}) {
+				return
+			}
+		}
+	}
+}
+
+// suitsExactly reports whether no other candidate could be better than f.
+func (c *checker) suitsExactly(f *candidate, args []*typed.Expr) bool {
+	if f.arity() != len(args) {
+		return false
+	}
+	for i, arg := range args {
+		if c.match(arg, f.param(i)) != (match{}) {
+			return false
+		}
+	}
+	return true
+}
+
 // resolver keeps its memory from one call to the next.
 type resolver struct {
 	viable  []candidate
 	matches []match
 }
 
-// consider adds f to the viable candidates if it is one, and reports whether it suits exactly.
-func (c *checker) consider(f candidate, args []*typed.Expr) (perfect bool) {
+// consider adds f to the viable candidates if it is one.
+func (c *checker) consider(f candidate, args []*typed.Expr) {
 	if f.arity() != len(args) {
-		return false
+		return
 	}
 	r := &c.matching
 	start := len(r.matches)
-	perfect = true
 	for i, arg := range args {
 		m := c.match(arg, f.param(i))
 		if m.rank == unsuited {
 			r.matches = r.matches[:start]
-			return false
+			return
 		}
-		r.matches, perfect = append(r.matches, m), perfect && m == match{}
+		r.matches = append(r.matches, m)
 	}
 	f.matches = r.matches[start:]
 	r.viable = append(r.viable, f)
-	return perfect
-}
-
-func candidates(funcs []*typed.Func, builtins []clstd.Signature, yield func(candidate) bool) {
-	for _, f := range funcs {
-		if !yield(candidate{user: f}) {
-			return
-		}
-	}
-	for i := range builtins {
-		if !yield(candidate{builtin: &builtins[i]}) {
-			return
-		}
-	}
 }
 
 // resolve calls the best of some overloads.
@@ -196,19 +211,19 @@ func (c *checker) resolve(e *syntax.Expr, name string, args []*typed.Expr, funcs
 	if anyBad(args...) {
 		return c.bad()
 	}
+	for f := range candidates(funcs, builtins) {
+		if c.suitsExactly(&f, args) {
+			return c.callOf(c.candidateFunc(&f), args, e)
+		}
+	}
 	r := &c.matching
 	r.viable, r.matches = r.viable[:0], r.matches[:0]
-	candidates(funcs, builtins, func(f candidate) bool {
-		if c.consider(f, args) {
-			r.viable[0] = r.viable[len(r.viable)-1]
-			r.viable = r.viable[:1]
-			return false
-		}
-		return true
-	})
+	for f := range candidates(funcs, builtins) {
+		c.consider(f, args)
+	}
 	if len(r.viable) == 0 {
 		d := c.errorf(e.At, "no overload of '%s' takes (%s)", name, typeList(args))
-		c.noteNearest(d, args, funcs, builtins)
+		c.noteCandidates(d, slices.Collect(candidates(funcs, builtins)), args)
 		return c.bad()
 	}
 	best := &r.viable[0]
@@ -223,10 +238,14 @@ func (c *checker) resolve(e *syntax.Expr, name string, args []*typed.Expr, funcs
 			return c.bad()
 		}
 	}
-	if best.user != nil {
-		return c.callOf(best.user, args, e)
+	return c.callOf(c.candidateFunc(best), args, e)
+}
+
+func (c *checker) candidateFunc(f *candidate) *typed.Func {
+	if f.user != nil {
+		return f.user
 	}
-	return c.callOf(c.builtinFunc(best.builtin), args, e)
+	return c.builtinFunc(f.builtin)
 }
 
 func typeList(args []*typed.Expr) string {
@@ -249,26 +268,19 @@ func (c *checker) ambiguous(e *syntax.Expr, name string, args []*typed.Expr) {
 	c.noteCandidates(d, unbeaten, args)
 }
 
-func (c *checker) noteNearest(d *diag.Diagnostic, args []*typed.Expr, funcs []*typed.Func, builtins []clstd.Signature) {
-	var all []candidate
-	candidates(funcs, builtins, func(f candidate) bool {
-		all = append(all, f)
-		return true
-	})
-	c.noteCandidates(d, all, args)
-}
-
 // noteCandidates lists the candidates that come nearest to the arguments, with what is wrong with each.
 func (c *checker) noteCandidates(d *diag.Diagnostic, all []candidate, args []*typed.Expr) {
 	slices.SortStableFunc(all, func(f, g candidate) int { return cmp.Compare(c.distanceOf(&f, args), c.distanceOf(&g, args)) })
-	for _, f := range all[:min(len(all), shownCandidates)] {
-		function := f.user
-		if function == nil {
-			function = c.builtinFunc(f.builtin)
-		}
+	shown := min(len(all), shownCandidates)
+	// One that is much further off than the nearest would only distract.
+	for len(all) > shownCandidates && shown > 1 && c.distanceOf(&all[shown-1], args) >= c.distanceOf(&all[0], args)+int(suspicious) {
+		shown--
+	}
+	for _, f := range all[:shown] {
+		function := c.candidateFunc(&f)
 		d.Notef(function.Loc, "candidate '%s'%s", function.Type.Declare(function.Name), c.objection(&f, args))
 	}
-	if more := len(all) - shownCandidates; more > 0 {
+	if more := len(all) - shown; more > 0 {
 		d.Notef(0, "and %s", count(more, "other candidate"))
 	}
 }

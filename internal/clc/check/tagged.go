@@ -139,6 +139,10 @@ func (c *checker) validField(t types.Type, name syntax.Tok) bool {
 // defineEnum gives an enum the first of uint, int, ulong and long that holds its values, or if it
 // is packed the first of all the integers. An enumerator is an int if it fits one.
 func (c *checker) defineEnum(s *symbol, t *syntax.Tagged, packed bool) {
+	if t.Underlying != nil {
+		c.defineFixedEnum(s, t)
+		return
+	}
 	enum := s.typ.Enum()
 	var next, least, most int64
 	var wide []*symbol
@@ -174,6 +178,30 @@ func (c *checker) defineEnum(s *symbol, t *syntax.Tagged, packed bool) {
 	s.typ = types.EnumOf(enum, kind)
 	for _, enumerator := range wide {
 		enumerator.typ = types.Basic(kind)
+	}
+}
+
+// defineFixedEnum defines an enum that names its kind of integer, which its enumerators have too.
+func (c *checker) defineFixedEnum(s *symbol, t *syntax.Tagged) {
+	enum, underlying := s.typ.Enum(), c.typeName(t.Underlying)
+	if !underlying.IsInteger() {
+		if underlying.Valid() {
+			c.errorf(t.Underlying.At, "an enum must be based on an integer, not on %s", underlying.Quoted())
+		}
+		underlying = types.Basic(types.Long)
+	}
+	s.typ = types.EnumOf(enum, underlying.Kind)
+	var next int64
+	for _, d := range t.Enumerators {
+		if d.Init != nil {
+			next, _ = c.integerConstant(d.Init)
+		}
+		if underlying.Kind != types.ULong && !fits(next, underlying.Kind) {
+			c.errorf(d.Name, "enumerator value %d does not fit %s", next, underlying.Quoted())
+		}
+		c.bindNew(symbol{kind: enumeratorSymbol, name: d.Name, typ: s.typ, value: next})
+		enum.Values = append(enum.Values, next)
+		next++
 	}
 }
 

@@ -21,9 +21,10 @@ func (c *checker) specType(d *syntax.Decl) types.Type {
 	case d.Typeof != nil && d.Typeof.Kind == syntax.TypeArg:
 		t = c.typeName(d.Typeof.Type)
 	case d.Typeof != nil:
-		// Where the operand lives is no part of what the program asks for.
-		t = c.typeOf(d.Typeof)
-		t = t.Unqualified().With(t.Quals().WithoutSpace())
+		// Where the operand lives matters to a pointer to it, but not to a copy of it.
+		if t = c.typeOf(d.Typeof); len(d.Declarators) == 0 || !d.Declarators[0].IsPointer() || d.Quals.HasSpace() {
+			t = t.Unqualified().With(t.Quals().WithoutSpace())
+		}
 	default:
 		t = types.Basic(d.Basic)
 	}

@@ -67,11 +67,20 @@ func (p *Parser) declaration(where context) *Decl {
 		}
 	}
 	d.Declarators = p.declarators.end(start)
-	p.semicolon("declaration")
+	if where == inRecord && p.tok == token.RBrace {
+		p.report.Warnf(p.loc(p.last).End(), "expected ';' after the last member").Fix(";")
+	} else {
+		p.semicolon("declaration")
+	}
 	return d
 }
 
 func (p *Parser) functionBody(d *Decl, where context) {
+	if where != atFileScope && p.report.Pos(p.loc(d.At)).Column() == 1 {
+		p.pos, p.last = d.At, d.At-1
+		p.closeAllBlocks()
+		return
+	}
 	if where != atFileScope {
 		p.fail("function definition is not allowed here")
 		return

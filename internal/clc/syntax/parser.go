@@ -1,10 +1,6 @@
 package syntax
 
-// This file moves through the tokens, and recovers from errors.
-//
-// After an error that leaves it lost, the parser stops: it reports nothing and sees only the end of
-// the file, so every rule returns at once. The nearest list of statements, members or declarations
-// then skips the item at fault and goes on.
+// This file moves through the tokens.
 
 import (
 	"strconv"
@@ -30,10 +26,12 @@ type Parser struct {
 	config *lang.Config
 	report *diag.Reporter
 
+	first     Tok        // of the external declaration
 	pos, last Tok        // the current token and the one before it
 	tok       token.Kind // of the current token
 	key       keyword
 	stopped   bool
+	unclosed  bool // a function lacks its closing brace
 	gaveUp    bool // stopped for good
 	contract  bool
 	pack      int
@@ -89,7 +87,7 @@ func (p *Parser) Next() *Decl {
 		p.declarators.reset()
 		p.steps.Reset()
 
-		start := p.pos
+		p.first = p.pos
 		switch p.tok {
 		case token.Semicolon:
 			p.next()
@@ -99,10 +97,17 @@ func (p *Parser) Next() *Decl {
 			p.next()
 			continue
 		}
-		if d := p.declaration(atFileScope); !p.stopped {
+		d := p.declaration(atFileScope)
+		if p.unclosed && !p.gaveUp {
+			p.unclosed, p.stopped = false, false
+			if p.moveTo(p.pos); d.Body == nil {
+				continue
+			}
+		}
+		if !p.stopped {
 			return d
 		}
-		p.resume(start)
+		p.resume(p.first)
 	}
 	return nil
 }
@@ -192,7 +197,7 @@ func (p *Parser) closing(kind token.Kind, open Tok) Tok {
 
 // semicolon takes the end of a statement. One that is missing at the end of a line is imagined.
 func (p *Parser) semicolon(after string) {
-	if p.got(token.Semicolon) || p.stopped {
+	if p.got(token.Semicolon) || p.stopped || p.unclosed {
 		return
 	}
 	if p.tok == token.RParen && p.peek() == token.Semicolon {
@@ -216,68 +221,10 @@ func (p *Parser) text(at Tok) string { return p.tokens[at].Text }
 
 // errorf reports an error that the parser can go on from.
 func (p *Parser) errorf(at Tok, format string, args ...any) *diag.Diagnostic {
-	if p.stopped {
+	if p.stopped || p.unclosed {
 		return nil
 	}
 	return p.report.Errorf(p.loc(at), format, args...)
-}
-
-// fail reports an error at the current token, and stops.
-func (p *Parser) fail(format string, args ...any) *diag.Diagnostic {
-	d := p.errorf(p.pos, format, args...)
-	p.stop()
-	return d
-}
-
-func (p *Parser) stop() { p.stopped, p.tok, p.key = true, token.EOF, notKeyword }
-
-// resume skips to the end of the statement or declaration that began at start, and goes on.
-func (p *Parser) resume(start Tok) {
-	if p.gaveUp || p.report.Full() {
-		return
-	}
-	end := p.itemEnd(start)
-	for _, t := range p.tokens[start:end] {
-		p.names[t.ID].doubtful = true
-	}
-	p.stopped, p.last = false, max(end-1, 0)
-	p.moveTo(end)
-}
-
-// itemEnd finds the first place after the error where a statement or declaration can begin.
-func (p *Parser) itemEnd(start Tok) Tok {
-	braces, headerSemicolons, isBody := 0, 0, false
-	for at := start; ; at++ {
-		ends := false
-		switch p.tokens[at].Kind {
-		case token.EOF:
-			return at
-		case token.Ident:
-			if braces == 0 && p.keywordAt(at) == kwFor {
-				headerSemicolons = 2
-			}
-		case token.Semicolon:
-			if braces == 0 {
-				ends = headerSemicolons == 0
-				headerSemicolons = max(headerSemicolons-1, 0)
-			}
-		case token.LBrace:
-			if braces++; braces == 1 {
-				isBody = at == start || p.tokens[at-1].Kind == token.RParen || p.keywordAt(at-1) == kwElse
-				headerSemicolons = 0
-			}
-		case token.RBrace:
-			if braces == 0 {
-				return max(at, start+1)
-			}
-			braces--
-			following := p.tokens[at+1].Kind
-			ends = braces == 0 && isBody && following != token.RParen && following != token.Comma
-		}
-		if ends && at >= p.pos && p.keywordAt(at+1) != kwElse {
-			return at + 1
-		}
-	}
 }
 
 // nest enters a construct that counts toward MaxNesting. Call unnest afterwards.

@@ -80,8 +80,11 @@ func (p *Parser) specs(s *Specs, where context) {
 	case words.other:
 	case words.any():
 		s.Basic = words.kind()
-	case p.atIdent():
+	case p.atIdent() && (p.pos == s.At || s.Kernel):
 		p.errorf(p.pos, "a type specifier is required for '%s'", p.text(p.pos))
+	case p.atIdent():
+		p.report.Warnf(p.loc(p.pos), "type specifier is missing, and taken to be 'int'")
+		s.Basic = types.Int
 	case p.pos == s.At:
 		p.fail("expected a declaration")
 	default:
@@ -203,7 +206,7 @@ func (p *Parser) qualifier(quals *types.Quals) {
 // tagged parses a struct, union or enum specifier.
 //
 //	Tagged = ( "struct" | "union" ) [ identifier ] [ "{" { Declaration } "}" ]
-//	       | "enum" [ identifier ] [ "{" Enumerator { "," Enumerator } [ "," ] "}" ] .
+//	       | "enum" [ identifier ] [ ":" TypeName ] [ "{" Enumerator { "," Enumerator } [ "," ] "}" ] .
 func (p *Parser) tagged() *Tagged {
 	t := &Tagged{Kind: TagKind(p.key - kwStruct), Name: NoTok, Pack: p.pack}
 	t.At = p.next()
@@ -211,6 +214,10 @@ func (p *Parser) tagged() *Tagged {
 	if p.atIdent() {
 		t.Name = p.next()
 		t.At = t.Name
+	}
+	if t.Kind == EnumTag && p.tok == token.Colon && p.startsType(p.after(p.pos)) {
+		p.next()
+		t.Underlying = p.typeName(inTypeName)
 	}
 	if t.HasBody = p.tok == token.LBrace; !t.HasBody {
 		if t.Name == NoTok {

@@ -23,7 +23,10 @@ func (p *Parser) block() *Stmt {
 	s.List = p.stmts.end(start)
 	p.closeScope(scope)
 	p.contract = contract
-	s.Last = p.closing(token.RBrace, s.At)
+	if p.tok == token.EOF && !p.stopped {
+		p.closeAllBlocks()
+	}
+	s.Last = p.next()
 	p.unnest()
 	return s
 }
@@ -117,7 +120,9 @@ func (p *Parser) simpleStmt(s *Stmt) {
 		p.semicolon("expression")
 		return
 	}
-	s.Kind, s.Decl = DeclStmt, p.declaration(inBlock)
+	if s.Kind, s.Decl = DeclStmt, p.declaration(inBlock); p.unclosed {
+		s.Kind = BadStmt
+	}
 	s.Decl.Attrs, s.Attrs = append(s.Decl.Attrs, s.Attrs...), nil
 }
 

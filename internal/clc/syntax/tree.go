@@ -3,6 +3,8 @@
 package syntax
 
 import (
+	"slices"
+
 	"github.com/trefoil-cl/trefoil/internal/clc/token"
 	"github.com/trefoil-cl/trefoil/internal/clc/types"
 	"github.com/trefoil-cl/trefoil/internal/ir"
@@ -164,6 +166,7 @@ type Tagged struct {
 	Attrs       []Attr
 	Members     []*Decl
 	Enumerators []*Declarator
+	Underlying  *Decl // the type after the colon of an enum
 }
 
 // Declarator declares one name.
@@ -200,4 +203,9 @@ func (d *Declarator) Function() *Step {
 		return &d.Steps[n-1]
 	}
 	return nil
+}
+
+// IsPointer reports whether d derives a pointer from the type of the specifiers, or from an array of it.
+func (d *Declarator) IsPointer() bool {
+	return slices.ContainsFunc(d.Steps, func(s Step) bool { return s.Kind == PointerStep })
 }

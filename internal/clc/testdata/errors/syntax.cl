@@ -32,6 +32,9 @@ point /* ERROR "must use 'struct'" */ f(void);
 kernel k /* ERROR "a type specifier is required" */(void) {}
 unsigned float /* ERROR "cannot combine" */ g(void);
 static extern /* ERROR "cannot combine" */ int h(void);
+static one /* WARNING "taken to be 'int'" */(void) { return 1; }
+struct last { int a /* WARNING "expected ';'" */ };
+enum small : uchar { big /* ERROR "does not fit" */ = 256 };
 struct bits { int a : /* ERROR "bit-fields are not supported" */ 3; };
 
 void f(void) {
@@ -47,3 +50,10 @@ void f(void) {
     a = 08 /* ERROR "invalid digit" */ + 1.0q /* ERROR "invalid floating constant" */ + 0x1.8 /* ERROR "invalid floating" */;
     do a++; until /* ERROR "expected 'while'" */ (a);
 }
+
+void f(int n) {
+    if (n) {
+        n = m /* ERROR "undeclared identifier 'm'" */;
+} /* ERROR "expected '}'" */
+void g(void) { f(1, 2 /* ERROR "too many arguments" */); }
+void h(void) { do { g(); /* ERROR "expected '}'" */

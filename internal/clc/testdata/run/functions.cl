@@ -46,6 +46,9 @@ TEST
     x += bump(&x);
     ASSERT(x == 22);
 
+    typeof(*memory) *same_space = memory;
+    typeof(*memory) copy = *same_space;
+    ASSERT(copy == 32);
     ASSERT(_Generic(1.0f, int: 1, float: 2, default: 3) == 2 && _Generic(1l, int: 1, default: 3) == 3);
     ASSERT(__builtin_choose_expr(1, 5, 6.0) / 2 == 2 && __builtin_constant_p(1 + 2) && !__builtin_constant_p(memory[0]));
     ASSERT(__builtin_clz(V(1)) == 31 && __builtin_clzl(V(1)) == 63 && __builtin_ctz(V(8)) == 3 && __builtin_popcountl(V(-1)) == 64);

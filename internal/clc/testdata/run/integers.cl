@@ -41,6 +41,8 @@ TEST
     enum colour { red, green = 5, blue, last = blue * 2 } colour = blue;
     enum sign { minus = -1, plus = 1 } sign = minus;
     enum __attribute__((packed)) small { few = 200 };
+    enum fixed : short { least = -3, more };
+    ASSERT(sizeof(enum fixed) == 2 && more == -2);
     enum wide { big = 0x100000000 };
     ASSERT(red == 0 && colour == 6 && last == 12 && ++colour == 7 && TYPE(red, int));
     ASSERT(sign < 0 && colour - 8 > 0 && sizeof(enum small) == 1 && sizeof(enum wide) == 8 && big >> 32 == 1);

@@ -18,6 +18,7 @@ TEST
     SAME((uchar4)true, (uchar4)(255));
     SAME((int2)((V(1), V(2))), (int2)(2, 2));
     SAME((int4)(1, 2, 3, V(4)).wz, (int2)(4, 3));
+    SAME((int2)(memory)[0], (int2)(0, 0));
     SAME(table, (int4)(6, 7, 8, 9));
     SAME(bytes, (uchar4)(1, 2, 3, 4));
     SAME(picked, (float3)(1, 9, 3));
