@@ -66,6 +66,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
 	for _, f := range wide.Funcs {
 		if w.Optimise {
 			opt.Simplify(f)
+			sink(f)
 			opt.Hoist(f)
 		} else {
 			opt.DeadCode(f)
