@@ -18,7 +18,7 @@ const subGroup = abi.SubGroupSize
 func unevenLaunch(source string, args ...any) kerneltest.Launch {
 	return kerneltest.Launch{
 		Source: source, Options: "-cl-std=CL3.0", Args: args,
-		Global: []int{7, 5, 2}, Local: []int{5, 3, 2}, Offset: []int{10, 20, 30},
+		Global: []int{7, 5, 2}, Local: []int{5, 3, 2}, Offset: []int{10, 20, 30}, EveryWidth: *everyWidth,
 	}
 }
 

@@ -204,6 +204,7 @@ func TestSamplers(t *testing.T) {
 					out[i] = (float2)(read(image, nearest, at[i]), read(image, linear, at[i]));
 				}`, shape.image, shape.read),
 				Options: "-cl-std=CL3.0", Global: []int{items}, Args: []any{image, samplers[0], samplers[1], at, out},
+				EveryWidth: *everyWidth,
 			})
 			for n, got := range out {
 				sampler, point := samplers[n%2], at[n/2*4:][:3]

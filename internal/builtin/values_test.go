@@ -19,7 +19,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/kerneltest"
 )
 
-var everyWidth = flag.Bool("every-width", false, "test each vector width of each built-in, not a sample")
+var everyWidth = flag.Bool("every-width", false, "test each vector width of each built-in, not a sample, at each width of generated code")
 
 // sampled keeps every scalar overload, and for each kind one width of vector.
 func sampled(sig clstd.Signature) bool {
@@ -206,7 +206,7 @@ func checkValues(t *testing.T, sigs []clstd.Signature, inputs source, check judg
 func checkGroup(t *testing.T, sigs []clstd.Signature, inputs source, check judge) {
 	rows := max(19, 203/int(sigs[0].Params[0].Lanes))
 	random := rand.New(rand.NewPCG(1, 2))
-	launch := kerneltest.Launch{Options: "-cl-std=CL3.0", Global: []int{rows}}
+	launch := kerneltest.Launch{Options: "-cl-std=CL3.0", Global: []int{rows}, EveryWidth: *everyWidth}
 	var params, passed []string
 	add := func(t clstd.Type) column {
 		c := newColumn(t, rows)
