@@ -1,8 +1,8 @@
 // Package builtin defines the built-in functions that package clstd declares.
 //
 // A built-in that is only a few instructions is written out in place of its call (direct.go). The
-// others are OpenCL C under lib/ (listed in files.go). One of those is compiled when a kernel first calls it, and kept
-// for the life of the process.
+// others are OpenCL C under lib/ (listed in files.go). One of those is compiled when a kernel first
+// calls it, and kept for the life of the process.
 //
 // # Writing the library
 //

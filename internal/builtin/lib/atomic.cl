@@ -15,18 +15,22 @@ bool atomic_compare_exchange_weak(volatile SHARED_SPACE atomic_T *object, SPACE 
     return atomic_compare_exchange_strong(object, expected, desired);
 }
 
-bool atomic_compare_exchange_strong_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired, memory_order success, memory_order failure) {
+bool atomic_compare_exchange_strong_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired,
+                                             memory_order success, memory_order failure) {
     return atomic_compare_exchange_strong(object, expected, desired);
 }
 
-bool atomic_compare_exchange_weak_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired, memory_order success, memory_order failure) {
+bool atomic_compare_exchange_weak_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired,
+                                           memory_order success, memory_order failure) {
     return atomic_compare_exchange_strong(object, expected, desired);
 }
 
-bool atomic_compare_exchange_strong_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired, memory_order success, memory_order failure, memory_scope scope) {
+bool atomic_compare_exchange_strong_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired,
+                                             memory_order success, memory_order failure, memory_scope scope) {
     return atomic_compare_exchange_strong(object, expected, desired);
 }
 
-bool atomic_compare_exchange_weak_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired, memory_order success, memory_order failure, memory_scope scope) {
+bool atomic_compare_exchange_weak_explicit(volatile SHARED_SPACE atomic_T *object, SPACE T *expected, T desired,
+                                           memory_order success, memory_order failure, memory_scope scope) {
     return atomic_compare_exchange_strong(object, expected, desired);
 }
