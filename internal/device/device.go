@@ -54,6 +54,8 @@ type Kernel interface {
 	Info() KernelInfo
 	// SuggestLocalSize returns the local size for a launch that names none. It divides global.
 	SuggestLocalSize(global [3]uint64) [3]uint64
+	// Prepare generates the code for a launch ahead of Run, which reports any failure.
+	Prepare(launch *Launch)
 	// Run runs a launch to its end, with the calling thread as one of the workers.
 	Run(launch *Launch) error
 }

@@ -78,7 +78,7 @@ func (e *Event) destroy() {
 
 func (e *Event) ended() bool { return e.status.Load() <= cl.Complete }
 
-func (e *Event) profiled() bool { return e.queue != nil && e.queue.flags&cl.QueueProfilingEnable != 0 }
+func (e *Event) profiled() bool { return e.queue != nil && e.queue.profiling() }
 
 func (e *Event) timestamp() uint64 {
 	if !e.profiled() {

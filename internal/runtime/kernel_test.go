@@ -2,7 +2,9 @@ package runtime
 
 import (
 	"errors"
+	"io/fs"
 	"math"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -193,6 +195,24 @@ func TestThreadsShareAProgram(t *testing.T) {
 	}
 	group.Wait()
 	f.ok(p.Build("", nil)) // no kernel is left attached
+}
+
+func TestProfileLeavesOutTheCompiler(t *testing.T) {
+	f, dump := newFixture(t), t.TempDir()
+	t.Setenv("TREFOIL_DUMP", dump)
+	files := func() int {
+		count := 0
+		f.ok(filepath.WalkDir(dump, func(string, fs.DirEntry, error) error { count++; return nil }))
+		return count
+	}
+	k, gate := f.kernel("kernel void k() {}", ""), f.context.NewUserEvent()
+	built := files()
+	e := must(f.newQueue(cl.QueueProfilingEnable).Task(k, after(gate)))
+	enqueued := files()
+	f.ok(errors.Join(gate.SetStatus(cl.Complete), Wait(e)))
+	if ran := files(); enqueued == built || ran != enqueued {
+		t.Errorf("the compiler had dumped %d files after the build, %d after enqueuing and %d after the run", built, enqueued, ran)
+	}
 }
 
 func TestTwoDevices(t *testing.T) {

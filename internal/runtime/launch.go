@@ -44,6 +44,9 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 		return nil, Errorf(cl.OutOfResources, "kernel %s needs %d bytes of local memory, and the device has %d",
 			k.function.Name, need, most)
 	}
+	if q.profiling() {
+		loaded.Prepare(launch) // so that the profile times the kernel, not the compiler
+	}
 	e, err := q.enqueue(command, when, b.uses, func() error {
 		if err := loaded.Run(launch); err != nil {
 			return &Error{cl.OutOfResources, err.Error()}

@@ -120,6 +120,8 @@ func (q *Queue) Info(param uint32) (any, error) {
 
 func (q *Queue) inOrder() bool { return q.flags&cl.QueueOutOfOrderExecModeEnable == 0 }
 
+func (q *Queue) profiling() bool { return q.flags&cl.QueueProfilingEnable != 0 }
+
 // Flush starts the commands enqueued so far, without waiting for them.
 func (q *Queue) Flush() {
 	s := &q.context.scheduler

@@ -50,6 +50,22 @@ func (l *runnerList) put(r *runner) {
 	l.idle = append(l.idle, r)
 }
 
+func (k *kernel) Prepare(l *device.Launch) {
+	tiled := *l
+	k.choose(&tiled)
+}
+
+// choose returns the variant for a launch, whose local size it changes to the variant's.
+func (k *kernel) choose(l *device.Launch) *variant {
+	var mergedFrom uint32
+	if size := k.mergedSize(l); size != 0 {
+		mergedFrom, l.Local[0] = uint32(l.Local[0]), size
+	}
+	facts := k.facts(l)
+	facts.MergedFrom = mergedFrom
+	return k.variant(facts)
+}
+
 func (k *kernel) Run(l *device.Launch) error {
 	if err := k.run(l); err != nil {
 		return fmt.Errorf("kernel '%s': %w", k.source.Name, err)
@@ -67,14 +83,9 @@ func (k *kernel) run(l *device.Launch) error {
 	if size := l.Local[0] * l.Local[1] * l.Local[2]; size == 0 || max(size, l.Local[0], l.Local[1], l.Local[2]) > abi.MaxGroupSize {
 		return fmt.Errorf("a work-group of %v is not possible", l.Local)
 	}
-	var mergedFrom uint32
-	if size := k.mergedSize(l); size != 0 {
-		merged := *l
-		mergedFrom, merged.Local[0], l = uint32(l.Local[0]), size, &merged
-	}
-	facts := k.facts(l)
-	facts.MergedFrom = mergedFrom
-	v := k.variant(facts)
+	tiled := *l
+	l = &tiled
+	v := k.choose(l)
 	if v.err != nil {
 		return v.err
 	}
