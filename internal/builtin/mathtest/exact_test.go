@@ -167,10 +167,12 @@ func TestFloatSineStaysWithinOne(t *testing.T) {
 	expect(t, float, "sin(x) <= 1", x, x, func(_, _ float64) float64 { return 1 })
 }
 
-func TestNativeSineOfHugeAnglesIsBounded(t *testing.T) {
+func TestQuickSinesOfHugeAnglesAreBounded(t *testing.T) {
 	x := withNegatives(1e6, 1e7, 1e8, 1e10, 1e20, 1e30, 3e38)
 	for i := range x {
 		x[i] = float.round(x[i])
 	}
-	expect(t, float, "fmax(fabs(native_sin(x)), fabs(native_cos(x))) <= 1", x, x, func(_, _ float64) float64 { return 1 })
+	for _, name := range []string{"native_sin", "native_cos", "half_sin", "half_cos"} {
+		expect(t, float, "fabs("+name+"(x)) <= 1", x, x, func(_, _ float64) float64 { return 1 })
+	}
 }
