@@ -32,6 +32,8 @@ type Launch struct {
 	Output *string
 	// EveryWidth also runs generated code at each width, not only at the one that the compiler chooses.
 	EveryWidth bool
+	// Indirect says that the kernel may reach memory beyond its arguments, which may overlap or be huge.
+	Indirect bool
 }
 
 // Local is the number of bytes behind a local pointer.
@@ -166,7 +168,7 @@ func prepare(t testing.TB, l Launch) *prepared {
 	if len(l.Args) != len(r.kernel.Params) || len(l.Global) < 1 || len(l.Global) > 3 {
 		t.Fatalf("kernel '%s' needs %d arguments, and a range of 1 to 3 dimensions", r.kernel.Name, len(r.kernel.Params))
 	}
-	r.launch = device.Launch{Dims: len(l.Global), Global: padded(l.Global, 1), Offset: padded(l.Offset, 0)}
+	r.launch = device.Launch{Dims: len(l.Global), Indirect: l.Indirect, Global: padded(l.Global, 1), Offset: padded(l.Offset, 0)}
 	if l.Local != nil {
 		r.launch.Local = padded(l.Local, 1)
 	}

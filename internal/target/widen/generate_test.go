@@ -165,10 +165,14 @@ func (g *generator) statement(s scope) {
 		g.line("%s", g.fill(2, "u0 = $u;", "u1 += $u;", "u2 = $u;"))
 		g.line("shared[lid] = %s;\nbarrier(CLK_LOCAL_MEM_FENCE);", g.varying(2))
 		g.line("%s\nbarrier(CLK_LOCAL_MEM_FENCE);", g.fill(2, "v0 += shared[(lid + $u) % size];", "v1 ^= shared[size - 1 - lid];", "u1 = shared[0];", "v2 += counts[lid & 3];"))
-	case choice < 11 && s.inLoop:
-		g.line("if %s %s;", g.condition(2), g.oneOf("break", "continue"))
-	case choice == 11 && g.IntN(2) == 0:
-		g.line("if (%s && last) goto done;", g.condition(2))
+	case choice < 14 && s.inLoop:
+		g.line("if %s {", g.condition(2))
+		if g.IntN(2) == 0 {
+			g.simple()
+		}
+		g.line("%s; }", g.oneOf("break", "break", "continue"))
+	case choice == 14 && g.IntN(2) == 0:
+		g.line("if (%s && last) { v0 = %s; goto done; }", g.condition(2), g.varying(1))
 	default:
 		g.simple()
 	}

@@ -35,7 +35,7 @@ func TestRandomKernelsAgreeAtEveryWidth(t *testing.T) {
 				}
 			}()
 			kerneltest.Run(t, kerneltest.Launch{
-				Source: source, Options: "-cl-std=CL3.0 -w", Global: sizes[0], Local: sizes[1], EveryWidth: true,
+				Source: source, Options: "-cl-std=CL3.0 -w", Global: sizes[0], Local: sizes[1], EveryWidth: true, Indirect: seed%3 == 0,
 				Args: []any{make([]uint32, fields*items), make([]uint32, fields*items), make([]uint8, 5*items), make([]uint32, 9), in, rng.Uint32N(100)},
 			})
 		})

@@ -51,8 +51,9 @@ type cutter struct {
 func (w *widener) cutAtBarriers(f *ir.Func, inVector, whole []shape) cut {
 	isolateBarriers(f)
 	s := restructure(f)
+	group := &analysis{structure: s, params: whole, acrossGroup: true, synchronises: w.synchronises}
 	c := cutter{
-		f: f, inVector: w.analyse(s, inVector, nil), whole: (&analysis{structure: s, params: whole}).run(),
+		f: f, inVector: w.analyse(s, inVector, nil), whole: group.run(),
 		resumes: make([]*region, len(f.Blocks)), carriedAs: map[ir.Value]*carried{},
 	}
 	c.regions = []*region{{}}
@@ -136,7 +137,10 @@ func (c *cutter) planRestore(r *region) {
 			return
 		}
 		if c.carriedAs[v] == nil {
-			c.carriedAs[v] = &carried{c.f.Type(v), c.inVector.shape(v).exact(), c.whole.shape(v).isUniform()}
+			x := &carried{c.f.Type(v), uniformShape, c.whole.shape(v).isUniform()}
+			if c.carriedAs[v] = x; !x.shared {
+				x.shape = c.inVector.shape(v).exact()
+			}
 		}
 		r.live, r.carried = append(r.live, v), append(r.carried, c.carriedAs[v])
 	}

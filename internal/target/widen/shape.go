@@ -69,6 +69,9 @@ type analysis struct {
 	slotStrides  []int64
 	scalar       bool // there is one lane, so that everything is uniform
 	smallObjects bool
+	// acrossGroup: the lanes are a whole work-group, which does not run in step. If it also
+	// synchronises other than by barriers, one address may give its work-items different values.
+	acrossGroup, synchronises bool
 
 	shapes []shape
 	blocks []blockPlan
@@ -141,10 +144,14 @@ func (a *analysis) transfer(v ir.Value) shape {
 	case ir.OpCall, ir.OpAtomicRMW, ir.OpAtomicCAS:
 		return varyingShape
 	case ir.OpSubGroupShuffle:
-		if a.shape(a.f.Arg(v, 0)).isUniform() || a.shape(a.f.Arg(v, 1)).isUniform() {
+		if a.shape(a.f.Arg(v, 0)).isUniform() || a.shape(a.f.Arg(v, 1)).isUniform() && !a.acrossGroup {
 			return uniformShape
 		}
 		return varyingShape
+	case ir.OpLoad, ir.OpAtomicLoad:
+		if a.synchronises && a.f.Type(a.f.Arg(v, 0)).Space != ir.SpaceConstant {
+			return varyingShape
+		}
 	}
 	worst := uniformShape
 	for _, arg := range a.f.Args(v) {

@@ -21,10 +21,12 @@ func sink(f *ir.Func) {
 		if f.Instr(v).Block == ir.NoBlock {
 			return
 		}
-		for needed[v] != ir.NoBlock && !dom.Dominates(at, needed[v]) {
-			at = dom.Parent[at]
+		if needed[v] == ir.NoBlock {
+			needed[v] = at
 		}
-		needed[v] = at
+		for !dom.Dominates(needed[v], at) {
+			needed[v] = dom.Parent[needed[v]]
+		}
 	}
 	for b := range ir.BlockID(len(f.Blocks)) {
 		for _, phi := range f.Phis(b) {

@@ -6,6 +6,8 @@
 package widen
 
 import (
+	"slices"
+
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/opt"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
@@ -36,11 +38,12 @@ type Options struct {
 
 type widener struct {
 	Options
-	width     int
-	barriers  bool
-	subGroups bool
-	linear    bool // vectors span the rows of a group
-	callees   map[*ir.Func]*callee
+	width        int
+	barriers     bool
+	subGroups    bool
+	synchronises bool // the kernel has atomics or volatile loads
+	linear       bool // vectors span the rows of a group
+	callees      map[*ir.Func]*callee
 }
 
 // Kernel widens the last function of m, and uses m up. The last function of the result is the
@@ -50,6 +53,9 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
 	w := &widener{Options: options, callees: map[*ir.Func]*callee{}}
 	w.barriers = anyOp(m, ir.OpBarrier)
 	w.subGroups = anyOp(m, ir.OpSubGroupBarrier, ir.OpSubGroupShuffle)
+	w.synchronises = slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
+		return anyValue(f, func(v ir.Value) bool { return f.Op(v) == ir.OpAtomicRMW || isPoll(f, v) })
+	})
 	w.linear = w.spansRows()
 	args := kernelArguments(kernel)
 

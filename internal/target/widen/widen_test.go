@@ -1,6 +1,7 @@
 package widen_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -218,6 +219,54 @@ func TestReturnBeforeABarrier(t *testing.T) {
 	})
 	for i, got := range out {
 		if want := 3 * int32(i&^63+i%64/2); got != want {
+			t.Fatalf("out[%d] = %d, want %d", i, got, want)
+		}
+	}
+}
+
+// Each of these looks the same in every lane of a vector, but is not the same in a work-group.
+func TestValuesThatDifferBetweenVectorsSurviveABarrier(t *testing.T) {
+	for name, value := range map[string]string{
+		"broadcast":   `x = sub_group_broadcast(i, 0);`,
+		"atomic load": `atomic_inc(count); x = atomic_load((volatile global atomic_int *)count);`,
+		"under lock":  `while (atomic_exchange(lock, 1)) {} x = ++*count; atomic_store(lock, 0);`,
+	} {
+		before, after := make([]int32, groupSize), make([]int32, groupSize)
+		kerneltest.Each(t, kerneltest.Launch{
+			Source: `kernel void k(global int *before, global int *after, global int *count, volatile global atomic_int *lock) {
+				int i = get_global_id(0), x; ` + value + `
+				before[i] = x;
+				barrier(CLK_GLOBAL_MEM_FENCE);
+				after[i] = x;
+			}`,
+			Options: "-cl-std=CL3.0", Global: []int{groupSize}, Local: []int{groupSize}, Args: []any{before, after, []int32{0}, []int32{0}},
+		}, func(t *testing.T) {
+			if !slices.Equal(before, after) || before[0] == before[groupSize-1] {
+				t.Errorf("%s: %v before the barrier, and %v after", name, before, after)
+			}
+		})
+	}
+}
+
+func TestLoopWithManyExitsGrowsLinearly(t *testing.T) {
+	source := func(exits int) string {
+		text := "kernel void k(global int *out) { int i = get_global_id(0), x = i; for (;;) {"
+		for exit := range exits {
+			text += fmt.Sprintf("if (out[i] == x) { out[i] = x + %d * i; break; } x++;", exit)
+		}
+		return text + "} }"
+	}
+	if small, large := len(generate(t, source(50)).Bytes), len(generate(t, source(200)).Bytes); large > 5*small {
+		t.Errorf("%d bytes of code for 50 exits, and %d for 200", small, large)
+	}
+	const exits = 520
+	out := make([]int32, groupSize)
+	for i := range out {
+		out[i] = int32(20 * i)
+	}
+	kerneltest.Run(t, kerneltest.Launch{Source: source(exits), Global: []int{len(out)}, Args: []any{out}})
+	for i, got := range out {
+		if want := int32(20*i + 19*i%exits*i); got != want {
 			t.Fatalf("out[%d] = %d, want %d", i, got, want)
 		}
 	}

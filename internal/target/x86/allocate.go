@@ -160,7 +160,6 @@ func (a *allocator) fetch(r reg, v vreg) {
 func (a *allocator) remake(r reg, v vreg) {
 	info := &a.fn.vregs[v]
 	switch {
-	case info.source == anything:
 	case info.source == immediate:
 		a.plain(opMovImm, 8, r, operand{}, info.bits)
 	case info.source == slotAddress:

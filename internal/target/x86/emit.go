@@ -37,7 +37,7 @@ type line struct {
 func (e *emitter) function(a *allocator, f *frame) {
 	e.allocator, e.frame, e.forward = a, f, e.forward[:0]
 	e.labelAt = slices.Repeat([]int32{-1}, a.labels)
-	e.encoder.code = slices.Grow(e.encoder.code, 6*cap(a.out))
+	e.encoder.code = slices.Grow(e.encoder.code, 6*int(a.end[len(a.end)-1]))
 	e.align(loopAlign)
 	e.starts = append(e.starts, int32(len(e.encoder.code)))
 	if e.listing != nil {

@@ -31,18 +31,24 @@ func (l legaliser) float(op ir.Op, args []ir.Value) ir.Value {
 
 // half computes in a type so much wider that rounding twice gives what rounding once would.
 func (l legaliser) half(op ir.Op, args []ir.Value) ir.Value {
-	wider := ir.F32
 	switch op {
 	case ir.OpFNeg:
 		return l.to(ir.OpBitcast, ir.F16, l.imm(ir.OpXor, l.to(ir.OpBitcast, ir.I16, args[0]), 0x8000))
 	case ir.OpFAbs:
 		return l.to(ir.OpBitcast, ir.F16, l.imm(ir.OpAnd, l.to(ir.OpBitcast, ir.I16, args[0]), 0x7fff))
-	case ir.OpFMA:
-		wider = ir.F64
 	}
 	operands := make([]ir.Value, len(args))
 	for i, arg := range args {
-		operands[i] = l.to(ir.OpFExt, wider, arg)
+		operands[i] = l.to(ir.OpFExt, ir.F32, arg)
+	}
+	if op == ir.OpFMA {
+		// The product is exact. Knuth's two-sum gives what the sum then loses.
+		product, addend := l.op(ir.OpFMul, operands[0], operands[1]), operands[2]
+		sum := l.op(ir.OpFAdd, product, addend)
+		share := l.op(ir.OpFSub, sum, product)
+		lost := l.op(ir.OpFAdd, l.op(ir.OpFSub, product, l.op(ir.OpFSub, sum, share)), l.op(ir.OpFSub, addend, share))
+		zero, side := l.F.Const(l.F.Type(sum), 0), l.op(ir.OpFMul, lost, sum)
+		return l.to(ir.OpFTrunc, ir.F16, l.toOdd(sum, l.op(ir.OpFLt, side, zero), l.op(ir.OpFLt, zero, l.op(ir.OpFAbs, lost))))
 	}
 	result := l.op(op, operands...)
 	if l.F.Type(result).IsBool() {
@@ -74,9 +80,13 @@ func (l legaliser) conversion(op ir.Op, t ir.Type, x ir.Value) ir.Value {
 func (l legaliser) roundToOdd(x ir.Value) ir.Value {
 	nearest := l.to(ir.OpFTrunc, ir.F32, x)
 	back := l.to(ir.OpFExt, ir.F64, nearest)
-	grew := l.op(ir.OpFLt, l.op(ir.OpFAbs, x), l.op(ir.OpFAbs, back))
+	return l.toOdd(nearest, l.op(ir.OpFLt, l.op(ir.OpFAbs, x), l.op(ir.OpFAbs, back)), l.op(ir.OpFNe, x, back))
+}
+
+// toOdd turns a float that was rounded to nearest into the odd one of the two around the exact value.
+func (l legaliser) toOdd(nearest, grew, inexact ir.Value) ir.Value {
 	bits := l.op(ir.OpAdd, l.to(ir.OpBitcast, ir.I32, nearest), l.to(ir.OpSExt, ir.I32, grew))
-	return l.to(ir.OpBitcast, ir.F32, l.op(ir.OpOr, bits, l.to(ir.OpZExt, ir.I32, l.op(ir.OpFNe, x, back))))
+	return l.to(ir.OpBitcast, ir.F32, l.op(ir.OpOr, bits, l.to(ir.OpZExt, ir.I32, inexact)))
 }
 
 func (l legaliser) intToFloat(op ir.Op, t ir.Type, x ir.Value) ir.Value {

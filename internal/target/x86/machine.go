@@ -39,12 +39,12 @@ type vreg int32
 type source uint8
 
 const (
-	computed source = iota
-	anything
-	immediate   // bits
-	pooled      // the constant at offset bits in the pool
-	slotAddress // of offset bits among the private variables
-	groupField  // at offset bits in the abi.Group
+	computed    source = iota
+	anything           // the operand of a phi that needs no move
+	immediate          // bits
+	pooled             // the constant at offset bits in the pool
+	slotAddress        // of offset bits among the private variables
+	groupField         // at offset bits in the abi.Group
 )
 
 type vregInfo struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,6 +147,22 @@ func TestNegatedFMA(t *testing.T) {
 			k.result(of, "fma", operands)
 		}
 		k.run(t, of)
+	}
+}
+
+// The exact results lie next to the middle of two halves, where rounding to float first would tie.
+func TestHalfFMARoundsOnce(t *testing.T) {
+	var a, c, want []uint16
+	for _, test := range [][3]float64{{1025, 0x1p-24, 3076}, {1025, -0x1p-24, 3074}, {-1025, 0x1p-24, -3074}, {1027, 0x1p-24, 3082}, {1027, 0, 3080}} {
+		half := func(i int) uint16 { return uint16(ir.FloatBits(ir.F16, test[i])) }
+		a, c, want = append(a, half(0)), append(c, half(1)), append(want, half(2))
+	}
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(global half *a, global half *c) { size_t i = get_global_id(0); a[i] = fma(a[i], 3.0h, c[i]); }",
+		Global: []int{len(a)}, Args: []any{a, c}, EveryWidth: true,
+	})
+	if !slices.Equal(a, want) {
+		t.Errorf("got %x, want %x", a, want)
 	}
 }
 

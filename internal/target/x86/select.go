@@ -34,12 +34,14 @@ func selectFunc(f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
 	for i := range f.Params {
 		f.Param(i) // so that no value is made while the tables below are in use
 	}
-	fn := &function{source: f, blocks: arrangeBlocks(f), vregs: make([]vregInfo, 1, 2*f.NumValues())}
+	fn := &function{source: f, blocks: arrangeBlocks(f)}
+	expected := expectedInstructions(f)
+	fn.vregs = make([]vregInfo, 1, expected)
 	s := &selector{
 		function: fn, f: f, pool: p, callees: callees,
 		parts: make([][]vreg, f.NumValues()), masks: make([]maskForm, f.NumValues()),
 		constants: map[vregInfo]vreg{}, shared: map[inst]vreg{},
-		slotAt: slices.Repeat([]int{-1}, len(f.Slots)), insts: make([]inst, 0, 2*f.NumValues()),
+		slotAt: slices.Repeat([]int{-1}, len(f.Slots)), insts: make([]inst, 0, expected),
 	}
 	s.receiveParams()
 	ends := make([]int, len(f.Blocks))
@@ -57,6 +59,17 @@ func selectFunc(f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
 		fn.blocks[b].insts, start = s.insts[start:end:end], end
 	}
 	return fn
+}
+
+// expectedInstructions is enough for most functions that their lists never have to grow.
+func expectedInstructions(f *ir.Func) int {
+	count := 32
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Values {
+			count += layoutOf(f.Type(v)).count
+		}
+	}
+	return count * 5 / 4
 }
 
 // arrangeBlocks splits critical edges, and orders the blocks so that each loop is a run.
@@ -166,7 +179,7 @@ func (s *selector) newVreg(c class, size uint8) vreg {
 // each makes the parts of a value.
 func (s *selector) each(count int, part func(i int) vreg) []vreg {
 	if len(s.partStore) < count {
-		s.partStore = make([]vreg, 512)
+		s.partStore = make([]vreg, max(count, 512))
 	}
 	parts := s.partStore[:count:count]
 	s.partStore = s.partStore[count:]
@@ -267,12 +280,9 @@ func (s *selector) regs(v ir.Value) []vreg {
 		return s.parts[v]
 	}
 	switch in := s.f.Instr(v); {
-	case in.Op == ir.OpUndef:
-		r := s.constant(vregInfo{class: classOf(in.Type), source: anything})
-		s.parts[v] = s.each(layoutOf(in.Type).count, func(int) vreg { return r })
 	case in.Op == ir.OpSlot:
 		s.setOne(v, s.constant(vregInfo{source: slotAddress, bits: int64(s.slotOffset(v))}))
-	case in.Op != ir.OpConst:
+	case in.Op != ir.OpConst && in.Op != ir.OpUndef: // all uses of an undefined value must see the same
 		panic(s.unexpected(v))
 	case classOf(in.Type) == vector:
 		s.parts[v] = s.repeated(layoutOf(in.Type), in.Aux)

@@ -109,12 +109,15 @@ func (s *selector) convertVector(op ir.Op, to ir.Type, x ir.Value) []vreg {
 		if l.double {
 			return s.doubleLanes(opVcvtps2pd, l, parts)
 		}
-		return s.each(l.count, func(i int) vreg { return s.vec(opVcvtph2ps, l.size, 0, s.pack(parts[i], l.size, 2)) })
+		if s.isLocal(x, ir.OpFTrunc) {
+			return s.lanewise(opVcvtph2ps, l, 0, s.toHalves(l, s.regs(s.f.Arg(x, 0))))
+		}
+		return s.each(l.count, func(i int) vreg { return s.once(opVcvtph2ps, l.size, 0, s.pack(parts[i], l.size, 2)) })
 	case ir.OpFTrunc:
 		if given.double {
 			return s.halveLanes(opVcvtpd2ps, l, parts)
 		}
-		return s.lanewise(opVpmovzxwd, l, 0, s.lanewise(opVcvtps2ph, l, 0, parts))
+		return s.lanewise(opVpmovzxwd, l, 0, s.toHalves(l, parts))
 	case ir.OpSToF:
 		if l.double {
 			return s.doubleLanes(opVcvtdq2pd, l, parts)
@@ -127,6 +130,11 @@ func (s *selector) convertVector(op ir.Op, to ir.Type, x ir.Value) []vreg {
 		return s.lanewise(opVcvttps2dq, l, 0, parts)
 	}
 	return parts
+}
+
+// toHalves rounds floats to halves, which it leaves packed.
+func (s *selector) toHalves(l layout, parts []vreg) []vreg {
+	return s.each(l.count, func(i int) vreg { return s.once(opVcvtps2ph, l.size, 0, parts[i]) })
 }
 
 // extendLanes fills the 32-bit lanes of a vector of narrower integers.
@@ -183,12 +191,12 @@ func (s *selector) lowWords(l layout, parts []vreg) []vreg {
 // pack moves the low 1 or 2 bytes of each 32-bit lane of a register to its bottom.
 func (s *selector) pack(part vreg, size uint8, bytes int) vreg {
 	order := s.table(1, func(i int) uint64 { return uint64((i%16/bytes*4 + i%bytes) % 16) })
-	halves := s.vec(opVpshufb, size, 0, part, order)
+	halves := s.once(opVpshufb, size, 0, part, order)
 	switch {
 	case size == 16:
 		return halves
 	case bytes == 2:
-		return s.vec(opVpermq, 32, swapMiddle, halves)
+		return s.once(opVpermq, 32, swapMiddle, halves)
 	}
 	return s.vec(opVpunpckldq, 16, 0, halves, s.vec(opVextracti128, 32, 1, halves))
 }

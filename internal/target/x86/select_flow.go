@@ -36,7 +36,11 @@ func (s *selector) jump(to ir.BlockID) {
 	}
 	pred, phis := s.f.PredIndex(to, s.current), s.blocks[to].phis
 	for _, v := range s.f.Phis(to) {
-		for _, part := range s.passed(s.f.Arg(v, pred), int(s.masks[v].laneSize)) {
+		arg := s.f.Arg(v, pred)
+		for _, part := range s.passed(arg, int(s.masks[v].laneSize)) {
+			if s.f.Op(arg) == ir.OpUndef && s.f.Type(arg) != ir.Bool {
+				part = s.constant(vregInfo{source: anything})
+			}
 			phis[0].args[pred], phis = part, phis[1:]
 		}
 	}

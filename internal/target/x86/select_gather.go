@@ -4,7 +4,11 @@ package x86
 // AMD's cores and on those of Intel's that have the microcode against Gather Data Sampling. A load
 // for each lane takes about 10, so the instruction is kept for cold code, where its size counts.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
 
 // The imm of opLaneLoop.
 const (
@@ -43,7 +47,10 @@ func (s *selector) harmlessIndices(indices, mask ir.Value) []vreg {
 func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []vreg) []vreg {
 	f, l, size := s.f, layoutOf(t), scalarSize(t)
 	indexType := f.Type(indices)
-	constant := parts[0] == s.reg(indices) && f.Op(indices) == ir.OpVector && indexType.Bits() == 32 && allConstant(f, f.Args(indices))
+	constant := parts[0] == s.reg(indices) && f.Op(indices) == ir.OpVector && !slices.ContainsFunc(f.Args(indices), func(v ir.Value) bool {
+		n, ok := s.smallConstant(v)
+		return !ok || max(n, -n)*int64(addr.scale) >= maxDisplacement
+	})
 	if !constant {
 		s.store(indexType, address{area: areaScratch}, parts)
 	}
