@@ -29,6 +29,7 @@ func openPlatform() (*runtime.Platform, error) {
 		// A thread that is back in C, or asleep, keeps its place in Go's scheduler for up to 20 ms. Without
 		// spare places, a flushed command or a worker would wait that long for one.
 		goruntime.GOMAXPROCS(host.Info().ComputeUnits + 2)
+		paceCollector()
 		p := runtime.NewPlatform(host)
 		devices, _ := p.Devices(cl.DeviceTypeAll) // it has one
 		for _, d := range devices {
