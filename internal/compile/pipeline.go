@@ -32,6 +32,7 @@ var passes = []pass{
 	{name: "inline-required", required: true, module: withoutFacts(opt.InlineRequired)},
 	{name: "promote", function: opt.Promote},
 	{name: "combine", function: opt.Combine},
+	{name: "compact", function: (*ir.Func).Compact},
 	{name: "infer-spaces", function: opt.InferSpaces},
 	{name: "if-convert", function: opt.IfConvert},
 	{name: "unroll", function: opt.Unroll},
@@ -42,6 +43,7 @@ var passes = []pass{
 	{name: "rotate", function: opt.Rotate},
 	{name: "hoist", function: opt.Hoist},
 	{name: "keep-accumulators", function: opt.KeepAccumulators},
+	{name: "forward", function: opt.Forward},
 	{name: "finish", function: opt.Finish},
 	{name: "compact", function: (*ir.Func).Compact},
 }
@@ -97,7 +99,9 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 	m = ir.Extract(kernel)
 	root, dump := m.Funcs[len(m.Funcs)-1], p.Dump(kernel.Name)
 	finish := func() error {
-		dump.Write(name+".ir", func() string { return m.Text(ir.ShowPositions) })
+		if dump != nil {
+			dump.Write(name+".ir", func() string { return m.Text(ir.ShowPositions) })
+		}
 		if !p.Debug.Verify {
 			return nil
 		}

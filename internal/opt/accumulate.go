@@ -42,7 +42,6 @@ func KeepAccumulators(f *ir.Func) {
 		}
 	}
 	k.vars.toSSA()
-	Forward(f)
 }
 
 type edge struct{ from, to ir.BlockID }

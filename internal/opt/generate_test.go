@@ -411,7 +411,7 @@ func (g *generator) leave() {
 	g.b.Branch(g.value(ir.Bool, 2), away, stay)
 	g.within(away, false, func() {
 		switch {
-		case len(g.loops) > 0 && !(mayReturn && g.oneIn(4)):
+		case len(g.loops) > 0 && (!mayReturn || !g.oneIn(4)):
 			loop := pick(g, g.loops...)
 			g.b.Jump(pick(g, loop.next, loop.done))
 		case g.f.Kernel != nil:
@@ -460,7 +460,7 @@ func (g *generator) address(o object, size int) ir.Value {
 	if g.oneIn(8) && g.f.Type(ptr).Space != ir.SpaceConstant {
 		ptr = b.Convert(ir.OpSpaceCast, ir.Ptr(ir.SpaceGeneric), ptr)
 	}
-	index := g.f.ConstInt(ir.I32, int64(g.IntN(places)))
+	var index ir.Value
 	switch kind := g.IntN(6); {
 	case kind == 0 && o.punned:
 		return b.Offset(ptr, int64(g.IntN(o.size-size+1)))

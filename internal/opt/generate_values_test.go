@@ -189,12 +189,14 @@ func (g *generator) idiom(t ir.Type, x, y ir.Value) ir.Value {
 	b := g.b
 	near := g.near
 	arms := []ir.Value{x, near(y)}
-	switch g.IntN(4) {
+	switch g.IntN(6) {
 	case 0:
 		rest := b.Op(ir.OpSub, near(g.f.ConstInt(t, int64(t.Bits()))), y)
 		return b.Op(pick(g, ir.OpOr, ir.OpXor, ir.OpAdd), b.Op(ir.OpShl, x, y), b.Op(ir.OpLShr, x, rest))
 	case 1:
 		return b.Op(pick(g, commonOps...), b.Op(pick(g, commonOps...), x, y), pick(g, x, y))
+	case 3:
+		arms[1] = near(x)
 	case 2:
 		y = near(g.f.Const(t, 0))
 		arms[1] = b.Op(ir.OpSub, g.f.Const(t, 0), x)

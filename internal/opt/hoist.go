@@ -87,7 +87,10 @@ func (h *hoister) movable(v ir.Value, b ir.BlockID) bool {
 		return false
 	}
 	for _, arg := range f.Args(v) {
-		if !h.outside(arg) && !(isDisplacement(f, arg) && h.outside(f.Arg(arg, 0))) {
+		if isDisplacement(f, arg) {
+			arg = f.Arg(arg, 0)
+		}
+		if !h.outside(arg) {
 			return false
 		}
 	}

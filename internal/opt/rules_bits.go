@@ -155,6 +155,9 @@ func (s *simplifier) rewriteShift(n node) ir.Value {
 		if undone && x.op == ir.OpShl {
 			return s.imm(ir.OpAnd, x.x, ones>>count)
 		}
+		if count == width-1 && x.op == ir.OpAShr {
+			return s.op(ir.OpLShr, x.x, n.y)
+		}
 		if simpler := s.demanded(n.x, ones<<count&ones, 0); simpler != n.x {
 			return s.op(ir.OpLShr, simpler, n.y)
 		}

@@ -118,8 +118,14 @@ func (s *simplifier) rewriteEquality(n node) ir.Value {
 	if xBase == yBase {
 		return s.truth(n.t, (xOffset == yOffset) == (n.op == ir.OpEq))
 	}
-	if x := s.node(n.x); f.IsConst(n.y, 0) && (x.op == ir.OpSub || x.op == ir.OpXor) && s.level >= levelCombine {
+	if !f.IsConst(n.y, 0) || s.level < levelCombine {
+		return ir.None
+	}
+	if x := s.node(n.x); x.op == ir.OpSub || x.op == ir.OpXor {
 		return s.op(n.op, x.x, x.y)
+	}
+	if x, d, ok := s.withConst(n.x, ir.OpSRem); ok && d&(d-1) == 0 {
+		return s.op(n.op, s.imm(ir.OpAnd, x, d-1), n.y) // the sign makes no difference to being even
 	}
 	return ir.None
 }
@@ -153,7 +159,7 @@ func (s *simplifier) throughChoice(n node) ir.Value {
 		return ir.Eval(n.op, n.t, from, f.Instr(other).Aux, bits, 0)
 	}
 	a, b := evaluate(ifTrue), evaluate(ifFalse)
-	if flag := a | b; c.op != ir.OpSelect && !(n.t.IsBool() || n.t.IsInt() && min(a, b) == 0 && (flag == 1 || flag == n.t.Ones())) {
+	if c.op != ir.OpSelect && !n.t.IsBool() && !areFlags(n.t, a, b) {
 		return ir.None // a select would cost more than the arithmetic
 	}
 	return s.choose(c.x, f.Const(n.t, a), f.Const(n.t, b))

@@ -59,7 +59,7 @@ func (s *simplifier) narrowTruncated(t ir.Type, x node) ir.Value {
 	}
 	freeA, freeB := s.truncatesFreely(t, a, 0), s.truncatesFreely(t, b, 0)
 	// From 64 bits to 32, one truncation that remains is no worse than the one that goes.
-	if !(freeA && freeB) && !(t.Bits() == 32 && (freeA || freeB)) {
+	if gains := freeA && freeB || t.Bits() == 32 && (freeA || freeB); !gains {
 		return ir.None
 	}
 	a, b = s.convert(ir.OpTrunc, t, a), s.convert(ir.OpTrunc, t, b)

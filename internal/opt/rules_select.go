@@ -43,6 +43,9 @@ func (s *simplifier) rewriteSelect(n node) ir.Value {
 			return flag
 		}
 	}
+	if x, step, ok := s.withConst(n.y, ir.OpAdd); ok && x == n.z && step == 1 && s.level >= levelExpand {
+		return s.op(ir.OpSub, x, s.convert(ir.OpSExt, n.t, n.x)) // a mask is -1 already
+	}
 	if a, b := s.flagOf(n.y), s.flagOf(n.z); a != ir.None && b != ir.None {
 		return s.convert(ir.OpZExt, n.t, s.choose(n.x, a, b))
 	}
@@ -86,17 +89,21 @@ func (s *simplifier) flagOf(v ir.Value) ir.Value {
 	return ir.None
 }
 
-// selectOfFlags turns a choice between 0 and 1, or 0 and -1, into an extension.
+// areFlags reports whether two constants are the integers 0 and 1, or 0 and -1, in either order.
+func areFlags(t ir.Type, a, b uint64) bool {
+	return t.IsInt() && min(a, b) == 0 && (a|b == 1 || a|b == t.Ones())
+}
+
+// selectOfFlags turns a choice between flags into an extension.
 func (s *simplifier) selectOfFlags(n node, yes, no uint64) ir.Value {
-	flag := yes | no
-	if min(yes, no) != 0 || flag != 1 && flag != n.t.Ones() {
+	if !areFlags(n.t, yes, no) {
 		return ir.None
 	}
 	cond := n.x
 	if yes == 0 {
 		cond = s.not(cond)
 	}
-	if flag == 1 {
+	if yes|no == 1 {
 		return s.convert(ir.OpZExt, n.t, cond)
 	}
 	return s.convert(ir.OpSExt, n.t, cond)

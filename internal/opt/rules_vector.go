@@ -151,7 +151,7 @@ func (s *simplifier) rewriteInsert(n node) ir.Value {
 		return n.x
 	case x.op == ir.OpInsert && x.aux == n.aux:
 		return s.emit(ir.OpInsert, n.t, n.aux, 0, x.x, n.y)
-	case n.t.Lanes() > maxSourceLanes || s.level < levelCombine && !(s.isConstant(n.x) && s.isConstant(n.y)):
+	case n.t.Lanes() > maxSourceLanes || s.level < levelCombine && (!s.isConstant(n.x) || !s.isConstant(n.y)):
 		return ir.None
 	}
 	// A chain of inserts that starts from listed lanes, or sets them all, is a list of lanes.
