@@ -52,7 +52,7 @@ T relaxed_cos(T x) { return native_cos(x); }
 T relaxed_powr(T x, T y) { return half_powr(x, y); }
 
 T relaxed_pow(T x, T y) {
-    if (RARELY(y == 2))
-        return x * x;
+    if (RARELY(is_short_power(y)))
+        return short_power(x, y);
     return pow_from_magnitude(half_powr(fabs(x), y), x, y);
 }

@@ -77,10 +77,13 @@ T pow_from_magnitude(T magnitude, T x, T y) {
     return result;
 }
 
+// Programs often write these products as powers. With a constant y, only the product is left.
+bool is_short_power(T y) { return y == 2 || y == 3 || y == 4; }
+T short_power(T x, T y) { return x * x * (y == 2 ? 1 : y == 3 ? x : x * x); }
+
 T pow(T x, T y) {
-    // Programs often square this way, and a constant y leaves only the product.
-    if (RARELY(y == 2))
-        return x * x;
+    if (RARELY(is_short_power(y)))
+        return short_power(x, y);
     return pow_from_magnitude(powr(fabs(x), y), x, y);
 }
 
@@ -92,9 +95,9 @@ T pow_inexact_exponent(T x, T y, T excess) {
 }
 
 T pown(T x, int n) {
-    if (RARELY(n == 2))
-        return x * x;
     T y = (T)n;
+    if (RARELY(is_short_power(y)))
+        return short_power(x, y);
     T lost = ((T)(n & ~255) - y) + (T)(n & 255);
     T result = BITS == 64 ? powr(fabs(x), y) : pow_inexact_exponent(x, y, lost / y);
     return n == 0 ? 1 : (n & 1) ? copysign(result, x) : result;
@@ -126,7 +129,18 @@ T cbrt(T x) {
     return fabs(e) < INF ? copysign(add_exponent(y, rounded), x) : x + x;
 }
 
-T rsqrt(T x) { return 1 / sqrt(x); }
+float rsqrt(float x) { return 1 / sqrt(x); }
+
+// Roots and quotients of doubles are slow, so this corrects float's answer y, whose square is exact:
+// with x y^2 = 1 - e, the result is y (1 + e/2 + 3e^2/8 + ...).
+double rsqrt(double x) {
+    double y = (double)rsqrt((float)x);
+    double e = fma(-x, y * y, 1.0);
+    double result = fma(y * e, fma(e, 0.375, 0.5), y);
+    if (RARELY(!(fabs(e) < 0x1p-20)))
+        result = 1 / sqrt(x);
+    return result;
+}
 
 T hypot(T x, T y) {
     T squares = fma(x, x, y * y);

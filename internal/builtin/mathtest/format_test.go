@@ -78,7 +78,7 @@ func (f format) ulps(got float64, want bigmath.Real) float64 {
 func (f format) landmarks() []float64 {
 	leastNormal := math.Ldexp(1, 2-f.maxExp)
 	whole := math.Ldexp(1, f.bits)
-	return withNegatives(0, inf, nan, 0.5, 1, 1.5, 2, 3, 2.5, f.next(1, 0), f.next(1, 2),
+	return withNegatives(0, inf, nan, 0.5, 1, 1.5, 2, 2.5, 3, 4, f.next(1, 0), f.next(1, 2),
 		f.next(0, 1), leastNormal, f.next(inf, 0), whole-1, whole)
 }
 
