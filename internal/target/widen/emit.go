@@ -238,9 +238,8 @@ func (e *emitter) instruction(v ir.Value) {
 
 // copyOp emits v's op with another type and the operands that form gives.
 func (e *emitter) copyOp(v ir.Value, t ir.Type, form func(ir.Value) ir.Value) ir.Value {
-	in := *e.src.Instr(v)
-	var args [3]ir.Value
-	operands := e.src.Args(v)
+	in, operands := e.F.Import(e.src, v), e.src.Args(v)
+	var args [16]ir.Value
 	for i, arg := range operands {
 		args[i] = form(arg)
 	}

@@ -8,7 +8,7 @@ import "github.com/trefoil-cl/trefoil/internal/ir"
 // frameType is the type in which x is stored.
 func (d *driver) frameType(x *carried) ir.Type {
 	if x.t.IsBool() {
-		return d.formType(ir.I32, x.shape)
+		return d.formType(x.t.WithElem(ir.I32), x.shape)
 	}
 	return d.formType(x.t, x.shape)
 }

@@ -118,6 +118,8 @@ func (g *generator) simple() {
 		"vstore4((uint4)($v, $v, v1, $u), id * 2, rows);", "vstore8((uint8)($v, v0, v1, v2, v3, v4, t0, t1), id, rows);", "vstore3((uint3)($v, v2, t2), 0, rows + id * 8 + 1);",
 		"{ uint4 q = vload4(id, in); v0 += q.x * q.w; v1 ^= q.y; }", "{ uint3 q = vload3(x, in); v2 += q.x - q.y * q.z; }",
 		"{ uchar4 q = ((global const uchar4 *)in)[x]; v3 += q.x + 3 * q.z; }", "{ uint4 q = turn((uint4)($v, $u, $s, 1), in + ($i)); v4 += q.x * q.y + q.w; }",
+		"q += vload4(0, in + ($i)) * $v;", "q = q.wxxz ^ q >> 3;", "q.z = $v; v0 ^= q.y;", "q = q > (uint4)$v ? q + 1 : turn(q, p);",
+		"q = as_uint4(convert_short8(as_uchar16(q).even) * (short)$v);", "q += convert_uint4(convert_ulong4(q) * w >> 30);", "v1 += any(q < 99) + q.s1;",
 		"small[id] = $v;", "small[items + items - 1 - id] += $v;", "vstore3((uchar3)($v, $v, $u), id, small + 2 * items);",
 		"atomic_add(&totals[$v & 7], $v);", "atomic_max(&totals[8], $v);", "atomic_xor(&counts[$s & 3], $u);"))
 }
@@ -191,6 +193,7 @@ kernel void random(global uint *rows, global uint *columns, global uchar *small,
 	uint lid = get_local_id(0) + get_local_size(0) * get_local_id(1), size = get_local_size(0) * get_local_size(1);
 	uint u0 = n, u1 = 1, u2 = in[0], t0 = x, t1 = id, t2 = 5, v0 = in[id], v1 = x * x, v2 = 0, v3 = ~v0, v4 = 9, a[8] = {1, 2, x}, b[8] = {v0};
 	ulong w = v0;
+	uint4 q = (uint4)(v0, x, n, 1);
 	int fuel = 4;
 	bool last = false;`)
 	if barriers {
@@ -203,6 +206,6 @@ kernel void random(global uint *rows, global uint *columns, global uchar *small,
 	for g.budget > 0 {
 		g.statement(scope{})
 	}
-	g.line("done:\ncolumns[id] += v0 + 3 * v1 + 5 * v2 + 7 * v3 + 9 * v4 + 11 * t0 + 13 * t1 + t2 + u0 + u1 + u2 + (uint)(w >> 13) + a[v0 & 7] + b[v1 & 7] + *p;\n}")
+	g.line("done:\ncolumns[id] += v0 + 3 * v1 + 5 * v2 + 7 * v3 + 9 * v4 + 11 * t0 + 13 * t1 + t2 + u0 + u1 + u2 + (uint)(w >> 13) + a[v0 & 7] + b[v1 & 7] + *p + q.x + 3 * q.y + 5 * q.z + 7 * q.w;\n}")
 	return g.text.String()
 }

@@ -209,7 +209,7 @@ func (c *regionCopier) restore(r *region) {
 		for _, arg := range c.f.Args(v) {
 			args = append(args, c.valueAtEnd(arg, b.Block))
 		}
-		in := c.f.Instr(v)
+		in := c.out.Import(c.f, v)
 		b.Pos = in.Pos
 		define(v, b.Flag(b.Emit(in.Op, in.Type, in.Aux, args...), in.Flags))
 	}

@@ -10,13 +10,14 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// scalarise leaves no vector in m. A vector parameter becomes one parameter for each lane, and a
-// vector result is stored through a new last parameter.
-func scalarise(m *ir.Module) {
+// scalarise leaves no vector in m; or with keep, only those that fill registers, and only in the
+// operations that treat all lanes alike. A vector parameter becomes one parameter for each lane,
+// and a vector result is stored through a new last parameter.
+func scalarise(m *ir.Module, keep bool) {
 	for _, f := range m.Funcs {
 		if hasVectors(f) {
 			f.SortBlocks()
-			s := scalariser{f: f, parts: make([][]ir.Value, f.NumValues())}
+			s := scalariser{f: f, keep: keep}
 			s.splitSignature()
 			f.Rewrite(s.split)
 			s.fillPhis()
@@ -36,6 +37,7 @@ func hasVectors(f *ir.Func) bool {
 type scalariser struct {
 	f      *ir.Func
 	b      *ir.Builder
+	keep   bool
 	parts  [][]ir.Value
 	phis   [][]ir.Value // each vector phi, followed by its operands
 	result ir.Value     // where a vector result goes
@@ -67,12 +69,39 @@ func (s *scalariser) splitSignature() {
 	for i, v := range old {
 		if t := f.Type(v); t.IsVector() {
 			s.parts[v] = s.each(t, func(lane int) ir.Value { return f.Param(first[i] + lane) })
+			if s.keeps(t) {
+				whole := f.NewValue(ir.Instr{Op: ir.OpVector, Type: t}, s.parts[v]...)
+				f.Blocks[0].Values = slices.Insert(f.Blocks[0].Values, 0, whole)
+				f.Replace(v, whole)
+			}
 		} else {
 			f.Replace(v, f.Param(first[i]))
 		}
 	}
 	if f.Result.IsVector() {
 		f.Result, s.result = ir.Void, f.Param(len(params)-1)
+	}
+}
+
+func (s *scalariser) keeps(t ir.Type) bool { return s.keep && t.Lanes() >= minWidth }
+
+// staysWhole reports whether v has no vector, or only vectors of one length that are kept.
+func (s *scalariser) staysWhole(v ir.Value) bool {
+	widest := s.f.Type(v)
+	for _, arg := range s.f.Args(v) {
+		if t := s.f.Type(arg); t.IsVector() && widest.IsVector() && t.Lanes() != widest.Lanes() {
+			return false
+		} else if t.IsVector() {
+			widest = t
+		}
+	}
+	switch op := s.f.Op(v); {
+	case !widest.IsVector():
+		return true
+	case op == ir.OpBitcast:
+		return s.keeps(widest) && s.f.Type(v).Lanes() == s.f.Type(s.f.Arg(v, 0)).Lanes()
+	default:
+		return s.keeps(widest) && op != ir.OpCall && op != ir.OpReturn
 	}
 }
 
@@ -92,6 +121,8 @@ func (s *scalariser) lane(v ir.Value, i int) ir.Value {
 		return v
 	case in.Op == ir.OpConst:
 		return s.f.Const(in.Type.Elem(), in.Aux)
+	case s.keeps(in.Type):
+		return s.b.Extract(v, i)
 	case s.parts[v] == nil:
 		return s.f.Undef(in.Type.Elem())
 	}
@@ -103,18 +134,18 @@ func (s *scalariser) lanes(v ir.Value) []ir.Value {
 }
 
 func (s *scalariser) split(b *ir.Builder, v ir.Value) ir.Value {
-	f := s.f
-	t := f.Type(v)
-	if !t.IsVector() && !slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return f.Type(arg).IsVector() }) {
+	if s.staysWhole(v) {
 		return v
 	}
 	s.b = b
 	parts := s.splitOp(v)
-	switch len(parts) {
-	case 0:
+	switch {
+	case len(parts) == 0:
 		return ir.None
-	case 1:
+	case len(parts) == 1:
 		return parts[0]
+	case s.keeps(s.f.Type(v)):
+		return b.Vector(parts...)
 	}
 	s.parts[v] = parts
 	return ir.None

@@ -1,8 +1,9 @@
 // Package widen turns a kernel, which describes one work-item, into a function that runs whole
 // work-groups with a work-item in each lane of its vectors. It knows no instruction set.
 //
-// Every vector in the result has one lane for each work-item. The result asks nothing of its
-// target but OpContext: it has no queries, barriers, globals, copies or parameters at its entry.
+// Every vector in the result has one lane for each work-item; but at width 1, the kernel's own
+// vectors of 4, 8 or 16 remain. The result asks nothing of its target but OpContext: it has no
+// queries, barriers, globals, copies or parameters at its entry.
 package widen
 
 import (
@@ -59,12 +60,19 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
 	w.linear = w.spansRows()
 	args := kernelArguments(kernel)
 
-	w.prepare(m)
-	ids := lowerQueries(m, &w.Facts)
-	body := restructure(kernel)
+	// A kernel that ends up one work-item wide is better off with its own vectors.
+	var withVectors *ir.Module
+	if w.Optimise && w.Width <= 1 && slices.ContainsFunc(m.Funcs, hasVectors) {
+		withVectors = ir.Extract(kernel)
+	}
+	body, ids := w.prepare(m, false)
+	w.width = w.chooseWidth(m, body, ids, withVectors)
+	if w.width == 1 && withVectors != nil {
+		m = withVectors
+		body, ids = w.prepare(m, true)
+	}
 	w.after("structure", m)
 
-	w.width = w.chooseWidth(m, body, ids)
 	entry := w.emitKernel(body, ids)
 	wide = ir.Reachable(entry)
 	w.after("widen", wide)
@@ -87,13 +95,13 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
 	return wide, w.width
 }
 
-// prepare leaves only scalars, and only loads and stores to move them.
-func (w *widener) prepare(m *ir.Module) {
+// prepare brings a module to the form that is widened, and returns its kernel and the ids it takes.
+func (w *widener) prepare(m *ir.Module, keepVectors bool) (*structure, []id) {
 	before := make([]int, len(m.Funcs))
 	for i, f := range m.Funcs {
 		before[i] = f.NumValues()
 	}
-	scalarise(m)
+	scalarise(m, keepVectors)
 	expandCopies(m)
 	if w.linear {
 		lineariseIDs(m, &w.Facts)
@@ -103,6 +111,8 @@ func (w *widener) prepare(m *ir.Module) {
 			opt.ExpandDivisions(f)
 		}
 	}
+	ids := lowerQueries(m, &w.Facts)
+	return restructure(m.Funcs[len(m.Funcs)-1]), ids
 }
 
 func (w *widener) analyse(s *structure, params []shape, slotStrides []int64) *analysis {

@@ -271,3 +271,14 @@ func TestLoopWithManyExitsGrowsLinearly(t *testing.T) {
 		}
 	}
 }
+
+func TestKernelRuledByGathersKeepsItsOwnVectors(t *testing.T) {
+	code := generate(t, `kernel void k(global float8 *out, global const float8 *in, global const int *next) {
+		float8 sum = 0;
+		for (int i = get_global_id(0); i >= 0; i = next[i]) sum += in[i];
+		out[get_global_id(0)] = sum;
+	}`)
+	if code.Width != 1 || strings.Count(code.Listing, "vaddps ymm") != 1 {
+		t.Errorf("want one addition of 8 lanes at width 1; the width is %d:\n%s", code.Width, code.Listing)
+	}
+}

@@ -34,7 +34,7 @@ func (w *widener) spansRows() bool {
 	return x != 0 && x < minWidth && x*y*z >= 2*minWidth && w.Width != 1
 }
 
-func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id) int {
+func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVectors *ir.Module) int {
 	row, register := w.loopSizes()[0], w.Machine.RegisterBytes/4
 	switch {
 	case w.subGroups:
@@ -50,6 +50,9 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id) int {
 		slotStrides: findSlotUse(f).strides(f), smallObjects: w.Facts.SmallObjects,
 	}
 	cost := estimate(a.run(), register)
+	if withVectors != nil {
+		cost.scalar = min(cost.scalar, float64(register)*ownVectorsCost(withVectors.Funcs[len(withVectors.Funcs)-1], register))
+	}
 	if cost.vector > cost.scalar {
 		return 1
 	}
@@ -81,7 +84,6 @@ type cost struct {
 }
 
 func estimate(a *analysis, lanes int) cost {
-	const tripCount = 8
 	var c cost
 	var words, all float64
 	f := a.f
@@ -89,7 +91,7 @@ func estimate(a *analysis, lanes int) cost {
 		if f.Blocks[b].Cold {
 			continue
 		}
-		weight := math.Pow(tripCount, float64(min(a.depth[b], 6)))
+		weight := loopWeight(int(a.depth[b]))
 		idling := 1.0
 		if a.inDivergentLoop(b) {
 			idling = 2 // a vector runs as long as its slowest lane
@@ -109,6 +111,31 @@ func estimate(a *analysis, lanes int) cost {
 	}
 	c.wordShare, c.pressure = words/max(all, 1), a.pressure()
 	return c
+}
+
+// loopWeight guesses how often code within some loops runs.
+func loopWeight(depth int) float64 { return math.Pow(8, float64(min(depth, 6))) }
+
+// ownVectorsCost is the cost of one work-item that keeps its short vectors.
+func ownVectorsCost(f *ir.Func, wordsPerRegister int) (total float64) {
+	const unhiddenLatency = 1.5
+	loops := ir.FindLoops(f, ir.Dominators(f))
+	one := analysis{structure: &structure{f: f}, scalar: true}
+	for b := range ir.BlockID(len(f.Blocks)) {
+		for _, v := range f.Blocks[b].Values {
+			each, _ := one.opCost(v, 1)
+			switch t := accessType(f, v); {
+			case f.Blocks[b].Cold:
+				each = 0
+			case t.Lanes() < minWidth || f.Op(v) == ir.OpVector || f.Op(v) == ir.OpShuffle && f.Type(f.Arg(v, 0)) != t:
+				each *= float64(t.Lanes())
+			default:
+				each *= max(1, float64(t.Lanes()*max(1, t.Bits()/32)/wordsPerRegister))
+			}
+			total += loopWeight(loops.Depth(b)) * each
+		}
+	}
+	return total * unhiddenLatency
 }
 
 // inDivergentLoop reports whether lanes may have left the innermost loop around b.

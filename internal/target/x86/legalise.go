@@ -117,12 +117,12 @@ func (l legaliser) lanes(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Va
 	case op == ir.OpExtract && t.IsBool():
 		return l.imm(ir.OpNe, l.Extract(l.to(ir.OpSExt, ir.I32, args[0]), int(aux)), 0)
 	case op == ir.OpInsert:
-		lanes := make([]ir.Value, t.Lanes())
-		for lane := range lanes {
-			lanes[lane] = l.emit(ir.OpExtract, t.Elem(), uint64(lane), args[0])
+		indices := make([]int16, t.Lanes())
+		for lane := range indices {
+			indices[lane] = int16(lane)
 		}
-		lanes[aux] = args[1]
-		return l.emit(ir.OpVector, t, 0, lanes...)
+		indices[aux] += int16(t.Lanes())
+		return l.Shuffle(args[0], l.Splat(args[1], t.Lanes()), indices)
 	case op == ir.OpVector && t.IsBool() && !allConstant(f, args):
 		words := make([]ir.Value, len(args))
 		for i, arg := range args {
