@@ -85,13 +85,14 @@ func (s *scalariser) splitSignature() {
 
 func (s *scalariser) keeps(t ir.Type) bool { return s.keep && t.Lanes() >= minWidth }
 
-// staysWhole reports whether v has no vector, or only vectors of one length that are kept.
+// staysWhole reports whether v has no vector, or only vectors that are kept.
 func (s *scalariser) staysWhole(v ir.Value) bool {
 	widest := s.f.Type(v)
+	if s.f.Op(v) == ir.OpShuffle {
+		return s.keeps(widest) && s.keeps(s.f.Type(s.f.Arg(v, 0)))
+	}
 	for _, arg := range s.f.Args(v) {
-		if t := s.f.Type(arg); t.IsVector() && widest.IsVector() && t.Lanes() != widest.Lanes() {
-			return false
-		} else if t.IsVector() {
+		if t := s.f.Type(arg); t.IsVector() && !widest.IsVector() {
 			widest = t
 		}
 	}

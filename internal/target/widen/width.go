@@ -127,7 +127,7 @@ func ownVectorsCost(f *ir.Func, wordsPerRegister int) (total float64) {
 			switch t := accessType(f, v); {
 			case f.Blocks[b].Cold:
 				each = 0
-			case t.Lanes() < minWidth || f.Op(v) == ir.OpVector || f.Op(v) == ir.OpShuffle && f.Type(f.Arg(v, 0)) != t:
+			case t.Lanes() < minWidth || f.Op(v) == ir.OpVector:
 				each *= float64(t.Lanes())
 			default:
 				each *= max(1, float64(t.Lanes()*max(1, t.Bits()/32)/wordsPerRegister))

@@ -33,9 +33,7 @@ func (s *selector) moveLanes(v ir.Value) []vreg {
 	case ir.OpExtract:
 		return s.single(s.extract(in.Type, s.regs(args[0]), int(in.Aux)))
 	case ir.OpShuffle:
-		if f.Type(args[0]) == in.Type {
-			return s.shuffle(l, s.regs(args[0]), s.regs(args[1]), f.Indices(v))
-		}
+		return s.shuffle(layoutOf(f.Type(args[0])), l, s.regs(args[0]), s.regs(args[1]), f.Indices(v))
 	case ir.OpPermute:
 		if in.Type.Lanes() == 8 {
 			return s.lanewise(opVpermd, l, 0, s.regs(args[1]), s.regs(args[0]))
@@ -93,22 +91,28 @@ func (s *selector) extract(t ir.Type, parts []vreg, lane int) vreg {
 }
 
 // shuffle works on 32-bit words, a register of the result at a time.
-func (s *selector) shuffle(l layout, x, y []vreg, indices []int16) []vreg {
-	sources, perPart := slices.Concat(x, y), int(l.size)/4
+func (s *selector) shuffle(from, l layout, x, y []vreg, indices []int16) []vreg {
+	sources, size := slices.Concat(x, y), max(from.size, l.size)
+	perSource, perPart := int(from.size)/4, int(l.size)/4
 	words := make([]int, 0, l.count*perPart)
+	want := func(word int) { words = append(words, word/perSource*int(size/4)+word%perSource) }
 	for _, lane := range indices {
 		if l.double {
-			words = append(words, 2*int(lane), 2*int(lane)+1)
+			want(2 * int(lane))
+			want(2*int(lane) + 1)
 		} else {
-			words = append(words, int(lane))
+			want(int(lane))
 		}
 	}
-	return s.each(l.count, func(part int) vreg {
+	return s.each(l.count, func(part int) (r vreg) {
 		wanted := words[part*perPart:][:perPart]
-		if r := s.zipOrUnzip(l, sources, wanted); r != 0 {
-			return r
+		if from.size == l.size {
+			r = s.zipOrUnzip(l, sources, wanted)
 		}
-		return s.blendWords(l.size, sources, wanted)
+		if r == 0 {
+			r = s.blendWords(size, sources, wanted)
+		}
+		return r
 	})
 }
 
@@ -152,7 +156,7 @@ func (s *selector) zipOrUnzip(l layout, sources []vreg, wanted []int) vreg {
 
 // blendWords permutes each source that has a share in the result, and blends them.
 func (s *selector) blendWords(size uint8, sources []vreg, wanted []int) (result vreg) {
-	n := len(wanted)
+	n := int(size) / 4
 	for i, source := range sources {
 		var share, control int64
 		var order [8]uint64

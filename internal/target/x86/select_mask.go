@@ -76,7 +76,7 @@ func (s *selector) maskOp(v ir.Value) {
 	case op == ir.OpSelect:
 		parts = s.lanewise(opVblendvps, l, 0, s.plainMask(args[2], size), s.plainMask(args[1], size), s.plainMask(args[0], size))
 	case op == ir.OpShuffle:
-		parts = s.shuffle(l, s.plainMask(args[0], size), s.plainMask(args[1], size), f.Indices(v))
+		parts = s.shuffle(vectorLayout(f.Type(args[0]).Lanes(), size), l, s.plainMask(args[0], size), s.plainMask(args[1], size), f.Indices(v))
 	default:
 		panic(s.unexpected(v))
 	}

@@ -27,6 +27,7 @@ func TestShortVectors(t *testing.T) {
 				a += (V)(b.hi, a.even);
 			}
 			out[3] = a;
+			out[7] = REPEATED((a.s3120 + b.s0011));
 			out[4] = CONVERT(WIDE(b) * 3 / 2);
 			out[5] = (V)(T)(any(a == b) + 2 * all(a >= b));
 			out[6] = CONVERT(SMALL(b) >> 1);
@@ -47,8 +48,8 @@ func TestShortVectors(t *testing.T) {
 						in[i+j] = byte(bits >> (8 * j))
 					}
 				}
-				options := fmt.Sprintf("-DT=%s -DV=%[1]s%d -DCONVERT=convert_%[1]s%[2]d -DWIDE=convert_double%[2]d -DSMALL=convert_char%[2]d_sat -DREVERSED(x)=x.s%s",
-					element.name, n, "fedcba9876543210"[16-n:])
+				options := fmt.Sprintf("-DT=%s -DV=%[1]s%d -DCONVERT=convert_%[1]s%[2]d -DWIDE=convert_double%[2]d -DSMALL=convert_char%[2]d_sat -DREVERSED(x)=x.s%s -DREPEATED(x)=x.s%s",
+					element.name, n, "fedcba9876543210"[16-n:], "3102200313012230"[:n])
 				kerneltest.Run(t, kerneltest.Launch{
 					Source: source, Options: options, Global: []int{groups}, Local: []int{1}, EveryWidth: true,
 					Args: []any{make([]byte, 8*groups*bytes), in, firstBytes(in, bytes)},
