@@ -6,8 +6,8 @@ package opt
 import "github.com/trefoil-cl/trefoil/internal/ir"
 
 // Hoist moves invariant instructions out of loops: those that are pure, and loads that no write
-// in the loop may change and that are sure to run or cannot fault. Nothing leaves a Cold block.
-// It leaves the blocks sorted, and each loop with a preheader and one latch.
+// in the loop may change and that are sure to run or cannot fault. Nothing leaves a Cold block,
+// or what lies behind one. It leaves the blocks sorted, and each loop with a preheader and one latch.
 func Hoist(f *ir.Func) {
 	if f.SortBlocks(); !hasCycle(f) {
 		return
@@ -15,16 +15,23 @@ func Hoist(f *ir.Func) {
 	h := hoister{f: f}
 	h.dom, h.forest = ir.CanonicalLoops(f)
 	h.aliases = findAliases(f)
+	h.coldFrom = make([]ir.BlockID, len(f.Blocks))
+	for _, b := range h.dom.Order[1:] {
+		if h.coldFrom[b] = h.coldFrom[h.dom.Parent[b]]; f.Blocks[b].Cold {
+			h.coldFrom[b] = b
+		}
+	}
 	for _, loop := range h.forest.Loops {
 		h.hoistLoop(loop)
 	}
 }
 
 type hoister struct {
-	f       *ir.Func
-	dom     *ir.DomTree
-	forest  *ir.LoopForest
-	aliases *aliases
+	f        *ir.Func
+	dom      *ir.DomTree
+	forest   *ir.LoopForest
+	aliases  *aliases
+	coldFrom []ir.BlockID // by block: the nearest Cold block that dominates it, or the entry
 
 	loop      *ir.Loop
 	preheader ir.Builder
@@ -56,7 +63,7 @@ func (h *hoister) hoistLoop(loop *ir.Loop) {
 		}
 	}
 	for _, b := range loop.Blocks {
-		if h.forest.Of[b] != loop || f.Blocks[b].Cold {
+		if h.forest.Of[b] != loop || h.forest.Contains(loop, h.coldFrom[b]) {
 			continue
 		}
 		kept := f.Blocks[b].Values[:0]
