@@ -23,7 +23,9 @@ func translate(t testing.TB, source, options string) (*ir.Module, *diag.Reporter
 		t.Fatal(err)
 	}
 	r := &diag.Reporter{}
-	tokens := pp.Run(pp.Source{Name: "test.cl", Text: source}, &pp.Options{Lang: &parsed.Lang, Macros: parsed.Macros}, r)
+	tokens := pp.Run(pp.Source{Name: "test.cl", Text: source}, &pp.Options{
+		Lang: &parsed.Lang, Macros: parsed.Macros, HasAttribute: clc.HasAttribute, HasBuiltin: clc.HasBuiltin,
+	}, r)
 	m := clc.Compile(tokens, &parsed.Lang, r)
 	if (m == nil) != r.HasErrors() {
 		t.Fatalf("module is %v, and the log is:\n%s", m, r.Log())
@@ -87,13 +89,7 @@ kernel void k(global body *b, global uint *n) {
         distance(b->at, b->at.xy);
 }
 `, "")
-	const want = `test.cl:7:2: error: expected '}'
-    7 | }
-      |  ^
-test.cl:5:23: note: to match this '{'
-    5 |     if (max(n[0], 0)) {
-      |                       ^
-test.cl:4:15: error: invalid operands to '*' ('body' and 'body')
+	const want = `test.cl:4:15: error: invalid operands to '*' ('body' and 'body')
     4 |     float s = SQUARE(b[0]);
       |               ^~~~~~
 test.cl:1:24: note: expanded from macro 'SQUARE'
@@ -110,6 +106,12 @@ test.cl:6:9: error: no overload of 'distance' takes (float4, float2)
 note: candidate 'float distance(float2, float2)' cannot take 'float4' as argument 1
 note: candidate 'float distance(float4, float4)' cannot take 'float2' as argument 2
 note: and 10 other candidates
+test.cl:7:2: error: expected '}'
+    7 | }
+      |  ^
+test.cl:5:23: note: to match this '{'
+    5 |     if (max(n[0], 0)) {
+      |                       ^
 4 errors generated.
 `
 	if diff := cmp.Diff(want, r.Log()); diff != "" {

@@ -163,7 +163,10 @@ func TestReadOnlyPrivateArrayIsShared(t *testing.T) {
 
 func TestEveryInstructionHasAPosition(t *testing.T) {
 	eachFile(t, "run", func(t *testing.T, source, options string) {
-		m, _ := translate(t, prelude+source, options)
+		m, r := translate(t, prelude+source, options)
+		if m == nil {
+			t.Fatal(r.Log())
+		}
 		for _, f := range m.Funcs {
 			for _, b := range f.Blocks {
 				for _, v := range b.Values {

@@ -210,14 +210,16 @@ func (c *checker) castExpr(e *syntax.Expr) *typed.Expr {
 	for ; paren.Kind == syntax.Member || paren.Kind == syntax.Index; paren = paren.X {
 		selectors = append(selectors, paren)
 	}
-	if paren.Kind != syntax.Paren || len(selectors) > syntax.MaxNesting {
+	if paren.Kind != syntax.Paren || c.depth+len(selectors) > syntax.MaxDepth {
 		return c.cast(c.value(e.X), t, e.At)
 	}
 	// In (int4)(a, b, c, d).x the selector applies to the vector literal, but in (int4)(p)->x it
 	// cannot, and so applies first.
+	c.depth += len(selectors)
 	x, isLiteral := c.vectorLiteral(t, paren)
 	for _, selector := range slices.Backward(selectors) {
 		x = spanning(c.selected(selector, x), selector)
+		c.depth--
 	}
 	if isLiteral {
 		return x
@@ -226,7 +228,8 @@ func (c *checker) castExpr(e *syntax.Expr) *typed.Expr {
 }
 
 func (c *checker) cast(x *typed.Expr, t types.Type, at syntax.Tok) *typed.Expr {
-	from, why := x.Type, ""
+	var why string
+	from := x.Type
 	switch {
 	case x.Op == typed.Bad || !t.Valid():
 		return c.bad()

@@ -29,6 +29,8 @@ func (c *checker) declaration(decl *syntax.Decl, out *sequence) {
 	}
 	if len(decl.Declarators) == 0 && decl.Tagged == nil && base.Valid() {
 		c.warnf(decl.At, "declaration does not declare anything")
+	} else if len(decl.Declarators) == 0 {
+		c.attributes(onOther, decl.Attrs)
 	}
 	for _, d := range decl.Declarators {
 		t := c.declaredType(base, d, nil)

@@ -95,7 +95,7 @@ func isObject(x *typed.Expr) bool {
 
 // modifiable reports whether x can be assigned to, and says why if it cannot.
 func (c *checker) modifiable(x *typed.Expr, at syntax.Tok) bool {
-	problem := ""
+	var problem string
 	switch t := x.Type; {
 	case x.Op == typed.Bad:
 		return false

@@ -54,7 +54,8 @@ func (a match) compare(b match) int {
 }
 
 func (c *checker) match(x *typed.Expr, to types.Type) match {
-	switch from := x.Type; {
+	from := x.Type
+	switch pointers := from.Kind == types.Pointer && to.Kind == types.Pointer; {
 	case from.IsVector():
 		if from.Kind == to.Kind && from.Lanes == to.Lanes {
 			return match{rank: exact}
@@ -62,9 +63,9 @@ func (c *checker) match(x *typed.Expr, to types.Type) match {
 		return match{rank: unsuited}
 	case from.Kind.IsNumber() && to.Kind.IsNumber():
 		return match{rank: numberRank(from, to)}
-	case from.Kind == types.Pointer && to.Kind == types.Pointer && !c.isNull(x):
+	case pointers && !c.isNull(x):
 		return pointerMatch(from.Elem(), to.Elem())
-	case from.Kind == types.Pointer && to.Kind == types.Pointer && to.Elem().Kind == types.Void && from.Elem().Space() != to.Elem().Space():
+	case pointers && to.Elem().Kind == types.Void && from.Elem().Space() != to.Elem().Space():
 		return match{rank: onlyInC}
 	case c.fit(x, to) != assignable:
 		return match{rank: unsuited}
@@ -207,7 +208,9 @@ func (c *checker) consider(f candidate, args []*typed.Expr) {
 }
 
 // resolve calls the best of some overloads.
-func (c *checker) resolve(e *syntax.Expr, name string, args []*typed.Expr, funcs []*typed.Func, builtins []clstd.Signature) *typed.Expr {
+func (c *checker) resolve(
+	e *syntax.Expr, name string, args []*typed.Expr, funcs []*typed.Func, builtins []clstd.Signature,
+) *typed.Expr {
 	if anyBad(args...) {
 		return c.bad()
 	}

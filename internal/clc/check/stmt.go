@@ -31,16 +31,37 @@ func (c *checker) newStmt(kind typed.StmtKind, at syntax.Tok) *typed.Stmt {
 // items checks the contents of a block, in the innermost scope.
 func (c *checker) items(list []*syntax.Stmt, at syntax.Tok) *typed.Stmt {
 	var q sequence
+	dead := c.dead
 	for _, s := range list {
 		if s.Kind == syntax.DeclStmt {
 			c.declaration(s.Decl, &q)
-		} else {
-			q.add(c.stmt(s))
+			continue
+		}
+		result := c.stmt(s)
+		q.add(result)
+		if leaves(result) {
+			c.dead = dead + 1
+		} else if result != nil && result.Entered {
+			c.dead = dead
 		}
 	}
+	c.dead = dead
 	block := c.newStmt(typed.Sequence, at)
 	block.Body = q.first
 	return block
+}
+
+// leaves reports whether s is a jump, or an if that a constant decides in favour of one.
+func leaves(s *typed.Stmt) bool {
+	if s != nil && s.Kind == typed.If && deadIf(s.X, true) != 0 {
+		if s = s.Body; s != nil && s.Kind == typed.Sequence {
+			s = s.Body
+			for s != nil && s.Next != nil {
+				s = s.Next
+			}
+		}
+	}
+	return s != nil && (s.Kind == typed.Return || s.Kind == typed.Goto)
 }
 
 func (c *checker) stmt(s *syntax.Stmt) (result *typed.Stmt) {
@@ -126,6 +147,7 @@ func (c *checker) stmtUnless(cond *typed.Expr, truth bool, s *syntax.Stmt) *type
 func (c *checker) ifStmt(s *syntax.Stmt) *typed.Stmt {
 	result := c.newStmt(typed.If, s.At)
 	result.X = c.condition(s.X)
+	// A semicolon that is set apart from the parenthesis, or left by an empty macro, is meant.
 	if body := s.Body; body.Kind == syntax.Empty && s.Else == nil && c.loc(body.At).End() == c.loc(body.At-1).End()+1 {
 		c.warnf(body.At, "if statement has an empty body")
 	}

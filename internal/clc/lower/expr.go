@@ -113,12 +113,11 @@ func (l *lowerer) assign(e *typed.Expr) ir.Value {
 		l.updated, l.old = from, l.load(from)
 		return l.old
 	}
-	x, to := l.value(e.Y), place{}
+	x := l.value(e.Y)
+	to := l.updated
 	if e.Op == typed.Assign {
 		to = l.place(e.X)
 		l.at(e.X.Loc)
-	} else {
-		to = l.updated
 	}
 	l.store(to, x)
 	if e.Flags&typed.Postfix != 0 {

@@ -113,7 +113,8 @@ func (l *lowerer) declare(key funcKey) *ir.Func {
 	if source.Builtin != nil {
 		return source.Builtin.Declare()
 	}
-	f := &ir.Func{Name: source.Name, Linkage: source.Linkage, Inline: source.Inline, Result: sig.Result.IR(), Pos: l.report.Pos(source.Loc)}
+	f := &ir.Func{Name: source.Name, Linkage: source.Linkage, Inline: source.Inline, Result: sig.Result.IR()}
+	f.Pos = l.report.Pos(source.Loc)
 	if source.Body == nil && f.Linkage == ir.Weak {
 		f.Linkage = ir.External
 	}

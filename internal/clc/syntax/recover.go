@@ -99,11 +99,14 @@ func (p *Parser) unclosedBrace() Tok {
 			}
 			open = open[:len(open)-1]
 		default:
-			ended := at > p.first && (p.tokens[at-1].Kind == token.Semicolon || p.tokens[at-1].Kind == token.LBrace || p.tokens[at-1].Kind == token.RBrace)
-			if ended && p.startsLine(at) {
+			if at > p.first && endsStatement(p.tokens[at-1].Kind) && p.startsLine(at) {
 				statement = at
 			}
 		}
 	}
 	return open[len(open)-1].brace
+}
+
+func endsStatement(k token.Kind) bool {
+	return k == token.Semicolon || k == token.LBrace || k == token.RBrace
 }

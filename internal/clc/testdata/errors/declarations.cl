@@ -75,6 +75,10 @@ kernel void c(void) __attribute__((reqd_work_group_size(1, 0 /* ERROR "needs siz
 kernel void d(void) __attribute__((work_group_size_hint /* ERROR "takes 3 arguments" */(1)));
 typedef int e __attribute__((aligned(3 /* ERROR "power of 2" */)));
 typedef struct { char c; int i; } f __attribute__((packed /* WARNING "does not apply here" */));
+__attribute__((packed /* WARNING "does not apply here" */)) struct h { char c; int i; };
+typedef int i __attribute__((aligned(1 /* ERROR "limit of 65536" */ << 20)));
+typedef int wide __attribute__((aligned(16)));
+typedef wide j[ /* ERROR "not a multiple of its alignment" */ 2];
 typedef int g __attribute__((ext_vector_type(5 /* ERROR "2, 3, 4, 8 or 16" */)));
 
 struct point { int x, y; };
@@ -88,6 +92,16 @@ void f(int n) {
     int4 i = { /* ERROR "needs 4 elements, but has 2" */ 1, 2};
     int j[4] = {[0 ... 3] = n /* ERROR "needs a constant or a variable" */ ++};
 }
+
+constant int list[2] = {1, 2};
+constant int narrow = ( /* ERROR "must be a constant" */ int)list;
+constant long scaled = ( /* ERROR "must be a constant" */ long)list * 2;
+constant int outside = list /* ERROR "must be a constant" */[2 /* WARNING "outside" */];
+kernel void k(void) {
+    local int shared;
+    local int *constant where = & /* ERROR "must be a constant" */ shared;
+}
+void f(struct never *p) { p + /* ERROR "pointer to incomplete type" */ 1; }
 
 void f(global int *p) {
     atomic_int /* ERROR "needs OpenCL C 2.0" */ a;

@@ -95,6 +95,7 @@ int f(int a) {
     if (a & /* WARNING "lower precedence" */ 1 == 0) return 1;
 } /* WARNING "can reach its end" */
 int *g(void) { int own; return & /* WARNING "address of private variable" */ own; }
+int ruled_out(int a) { if (!0) { return 0; } a /= 0; later: return a / /* WARNING "division by zero" */ 0; }
 enum side { left, right };
 int h(enum side s) { switch (s) { case left: return 1; case right: return 2; } }
 int i(int a) { while (1) if (a--) return 1; }

@@ -21,6 +21,11 @@ inline int plain(int x) { return x + 1; }
 static inline __attribute__((always_inline)) int always(int x) { return x + 2; }
 __attribute__((noinline)) bool never(bool x) { return !x; }
 int later();
+float floor(float);
+
+#if !__has_builtin(__builtin_bswap32) || __has_builtin(__builtin_bswap7) || !__has_attribute(__packed__) || __has_attribute(odd)
+#error wrong answer
+#endif
 
 kernel void callee(global int *out, point p)
 {
@@ -59,6 +64,7 @@ TEST
     ASSERT(__builtin_rotateleft32(V(0x80000001), V(33)) == 3 && __builtin_rotateright8(V(3), V(1)) == 0x81);
     ASSERT(__builtin_fabsf(V(-2)) == 2 && __builtin_sqrt(V(9)) == 3 && __builtin_isnan(V(NAN)) && __builtin_inf() > DBL_MAX);
     ASSERT(__builtin_expect(V(7), 0) == 7 && (__builtin_expect(!V(1), 1) ? 1 : 2) == 2);
+    ASSERT(floor(V(1.5f)) == 1 && __builtin_assume_aligned(memory, 4) == memory);
     __builtin_assume(x++ > 0);
     if (x != 22)
         __builtin_unreachable();

@@ -42,6 +42,11 @@ extern constant int later[];
 constant int *constant early = later;
 constant int later[] = {42};
 
+constant int4 quad = (int4)(1, 2, 3, 4);
+constant int chosen[] = {sized[0] && sized[3], sized[3] || !sized[3], sized[0] ? quad.z : 0, quad.hi.y, (quad > 2).w};
+constant long addresses[] = {&sized[3] - sized, sized < sized + 1, !sized, (bool)sized, (long)sized + 4};
+constant int *constant copied = pointers[1];
+
 #define TEN(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, n + 9
 
 TEST
@@ -52,6 +57,9 @@ TEST
     ASSERT(sizeof sized == 16 && sized[V(2)] == 30 && derived == 21 && copies[0].y == 2 && copies[1].x == 2);
     ASSERT(*pointers[V(0)] == 20 && *pointers[1] == 30 && *pointers[2] == 2 && *pointers[3] == 2 && !pointers[4]);
     ASSERT(*text == 'e' && *early == 42 && __func__[1] == 'e' && sizeof __func__ == 5);
+
+    ASSERT(chosen[0] == 0 && chosen[1] == 1 && chosen[2] == 3 && chosen[3] == 4 && chosen[4] == -1 && *copied == 30);
+    ASSERT(addresses[0] == 3 && addresses[1] && !addresses[2] && addresses[3] && *(constant int *)addresses[4] == 20);
 
     const int n = 2;
     constant int within[n] = {5, 6};
