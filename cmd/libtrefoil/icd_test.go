@@ -54,6 +54,7 @@ func TestICD(t *testing.T) {
 
 	t.Run("symbols", func(t *testing.T) { testSymbols(t, library) })
 	t.Run("clinfo", testClinfo)
+	t.Run("piglit", testPiglit)
 	t.Run("api", func(t *testing.T) {
 		testHost(t, "testdata/api.c", map[string]string{"printing": "host, kernel 1, host"})
 	})

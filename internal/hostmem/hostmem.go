@@ -24,8 +24,10 @@ func Bytes(address uint64, size int) []byte { return unsafe.Slice((*byte)(Pointe
 const Align = 128
 
 const (
-	smallClasses = 12 // powers of two, from Align
-	maxSmall     = Align << (smallClasses - 1)
+	// minRoom is what GPU drivers round a buffer up to, and so what kernels have got away with using.
+	minRoom      = 512
+	smallClasses = 10 // powers of two, from minRoom
+	maxSmall     = minRoom << (smallClasses - 1)
 	slabSize     = 4 * maxSmall
 	hugePage     = 2 << 20
 	// overrun follows each mapping. Programs tried only on GPUs often read a little past a buffer.
@@ -74,10 +76,10 @@ func Alloc(size int) (*Block, error) {
 // Aligned returns b from its first address that is a multiple of align, a power of two.
 func Aligned(b []byte, align int) []byte { return b[-Address(b)&uint64(align-1):] }
 
-func classOf(size int) int { return bits.Len(uint(max(size, 1)-1) / Align) }
+func classOf(size int) int { return bits.Len(uint(max(size, 1)-1) / minRoom) }
 
 func allocSmall(size int) (*Block, error) {
-	class, room := &classes[classOf(size)], Align<<classOf(size)
+	class, room := &classes[classOf(size)], minRoom<<classOf(size)
 	class.Lock()
 	defer class.Unlock()
 	if n := len(class.free); n > 0 {

@@ -33,7 +33,7 @@ func copyUnit(f *ir.Func, v ir.Value, use slotUse) int64 {
 	}
 	unit := int64(4)
 	if own := max(use.unitOf(f.Arg(v, 0)), use.unitOf(f.Arg(v, 1))); own > 0 {
-		unit = own
+		unit = int64(alignAt(8, own))
 	}
 	return int64(alignAt(int(unit), size))
 }

@@ -282,3 +282,19 @@ func TestKernelRuledByGathersKeepsItsOwnVectors(t *testing.T) {
 		t.Errorf("want one addition of 8 lanes at width 1; the width is %d:\n%s", code.Width, code.Listing)
 	}
 }
+
+func TestCopyOfAnArrayOfVectors(t *testing.T) {
+	in, out := []int32{0, 1, 2, 3, 4, 5, 6, 7}, make([]int32, 8)
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: `typedef struct { int4 v[40]; } table;
+		kernel void k(global int4 *out, global const int4 *in, int last) {
+			table t = {0};
+			t.v[last] = in[get_global_id(0)];
+			out[get_global_id(0)] = t.v[last] + t.v[last / 2];
+		}`,
+		Global: []int{2}, Args: []any{out, in, int32(39)}, EveryWidth: true,
+	})
+	if !slices.Equal(out, in) {
+		t.Errorf("got %v, want %v", out, in)
+	}
+}
