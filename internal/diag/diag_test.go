@@ -18,10 +18,10 @@ func checkLog(t *testing.T, r *Reporter, want string) {
 
 func TestLogShowsIncludesMacrosAndRanges(t *testing.T) {
 	var r Reporter
-	main := r.AddFile("k.cl", "#define ADD(x) (x + lenght)\n#include \"a.h\"\n", 0)
+	main := r.AddFile("k.cl", "#define ADD(x) (x + lengtj)\n#include \"a.h\"\n", 0)
 	header := r.AddFile("a.h", "\tint n = ADD(1) * two;", find(main, `"a.h"`))
 	use := r.AddExpansion(r.AddMacro("ADD"), find(header, "ADD"))
-	name := find(main, "lenght").In(use)
+	name := find(main, "lengtj").In(use)
 	r.Errorf(name, "unknown name").DidYouMean("length").Range(name, find(header, "two")).Notef(0, "a remark")
 	r.Warnf(find(header, "two").End(), "after")
 	checkLog(t, &r, `
@@ -30,7 +30,7 @@ a.h:1:10: error: unknown name; did you mean 'length'?
     1 |         int n = ADD(1) * two;
       |                 ^~~~~~~~~~~~
 k.cl:1:21: note: expanded from macro 'ADD'
-    1 | #define ADD(x) (x + lenght)
+    1 | #define ADD(x) (x + lengtj)
       |                     ^~~~~~
       |                     length
 note: a remark
