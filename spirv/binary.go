@@ -187,6 +187,8 @@ func (in *Instruction) scan(scanner *grammar.Scanner, bound ID) ([]grammar.Field
 		return nil, errors.New("it cannot have a result type")
 	case !hasResult && in.Result != 0:
 		return nil, errors.New("it cannot have a result id")
+	case hasType && in.Type == in.Result:
+		return nil, errors.New("its result is its own type")
 	case in.words() > math.MaxUint16:
 		return nil, fmt.Errorf("it has %d words, and the limit is %d", in.words(), math.MaxUint16)
 	}

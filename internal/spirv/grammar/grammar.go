@@ -6,6 +6,8 @@
 package grammar
 
 import (
+	"iter"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -81,6 +83,22 @@ func (e *Entry) Extensions() []string {
 	return strings.Fields(extensions[e.extensions.at:][:e.extensions.len])
 }
 
+// InVersion reports whether a module may use the entry, as far as its minor
+// version and its extensions go. An extension's entry that names no extension
+// comes with its capability, which does.
+func (k Kind) InVersion(e *Entry, minor uint8, hasExtension func(string) bool) bool {
+	if minor >= e.Since {
+		return minor <= e.Until
+	}
+	if e.extensions.len == 0 {
+		return k != Capability && e.capabilities.len > 0 && (e.Since == Never || e.Value >= firstExtensionValue)
+	}
+	return slices.ContainsFunc(e.Extensions(), hasExtension)
+}
+
+// Khronos keeps the values below this one for the core.
+const firstExtensionValue = 4096
+
 // Results reports whether an instruction has a result type and a result.
 func (e *Entry) Results() (hasType, hasResult bool) {
 	operands := e.Operands()
@@ -131,6 +149,25 @@ func (k Kind) Lookup(value uint32) *Entry {
 		return nil
 	}
 	return &all[i]
+}
+
+// Enumerants yields the entry of a value, or of each bit of a mask, and nothing
+// if the kind is not an enumeration.
+func (k Kind) Enumerants(value uint32) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		switch k.Category() {
+		case ValueEnum:
+			if e := k.Lookup(value); e != nil {
+				yield(e)
+			}
+		case BitEnum:
+			for rest := value; rest != 0; rest &= rest - 1 {
+				if e := k.Lookup(rest & -rest); e != nil && !yield(e) {
+					return
+				}
+			}
+		}
+	}
 }
 
 var byName [len(kinds)]struct {

@@ -35,6 +35,24 @@ type Meaning struct {
 // Words returns the length of a literal of the type.
 func (m Meaning) Words() int { return (int(m.Width) + 31) / 32 }
 
+// String names a number's type, as OpenCL C does where it has the type.
+func (m Meaning) String() string {
+	size := slices.Index([]uint16{8, 16, 32, 64}, m.Width)
+	switch integers := [...]string{"char", "short", "int", "long"}; {
+	case m.Class == Signed && size >= 0:
+		return integers[size]
+	case m.Class == Unsigned && size >= 0:
+		return "u" + integers[size]
+	case m.Class == Float && size >= 1:
+		return [...]string{1: "half", "float", "double"}[size]
+	case m.Class == Signed:
+		return fmt.Sprint("i", m.Width)
+	case m.Class == Unsigned:
+		return fmt.Sprint("u", m.Width)
+	}
+	return fmt.Sprint("fp", m.Width)
+}
+
 // A Field is one operand of an instruction: the words args[Start:End].
 type Field struct {
 	Kind       Kind
