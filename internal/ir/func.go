@@ -129,9 +129,21 @@ func (f *Func) SetArgs(v Value, args ...Value) {
 	in.argCount = uint16(len(args))
 }
 
-// AddArg appends an operand to v.
+// spare marks room after an instruction's operands that AddArg has set aside.
+const spare Value = -1
+
+// AddArg appends an operand to v, in amortised constant time.
 func (f *Func) AddArg(v, arg Value) {
+	in := &f.instrs[v]
+	if end := int(in.argStart) + int(in.argCount); end < len(f.args) && f.args[end] == spare && in.argCount < MaxArgs {
+		f.args[end] = arg
+		in.argCount++
+		return
+	}
 	f.SetArgs(v, append(f.Args(v), arg)...)
+	for range in.argCount / 2 {
+		f.args = append(f.args, spare)
+	}
 }
 
 // Reserve makes room for n more values.

@@ -24,6 +24,7 @@ type structure struct {
 
 func restructure(f *ir.Func) *structure {
 	f.SortBlocks()
+	mergeJoins(f)
 	mergeReturns(f)
 	dom, loops := ir.CanonicalLoops(f)
 	if loops.Irreducible {
@@ -90,20 +91,31 @@ func number(f *ir.Func, dom *ir.DomTree, loops *ir.LoopForest) *structure {
 	order := make([]ir.BlockID, n)
 	s := &structure{f: f, parent: make([]ir.BlockID, n), end: make([]ir.BlockID, n), depth: make([]int32, n)}
 	s.end[0] = ir.BlockID(n)
-	for b := 1; b < n; b++ {
+	put := func(b ir.BlockID) {
 		p := parent[b]
 		place[b], free[b] = free[p], free[p]+1
 		free[p] += size[b]
-		order[place[b]], s.end[place[b]] = ir.BlockID(b), free[p]
-		s.parent[place[b]], s.depth[place[b]] = place[p], int32(loops.Depth(ir.BlockID(b)))
+		order[place[b]], s.end[place[b]] = b, free[p]
+		s.parent[place[b]], s.depth[place[b]] = place[p], int32(loops.Depth(b))
+	}
+	for b := ir.BlockID(1); int(b) < n; b++ {
+		// The shorter arm of a branch goes first, or in a chain of else-ifs every arm would wait.
+		for _, arm := range f.Blocks[parent[b]].Succs {
+			if place[arm] == 0 && size[arm] < size[b] && len(f.Blocks[arm].Preds) == 1 && parent[arm] == parent[b] {
+				put(arm)
+			}
+		}
+		if place[b] == 0 {
+			put(b)
+		}
 	}
 	f.Reorder(order)
 	return s
 }
 
-// isHeader reports whether a loop starts at b.
-func (s *structure) isHeader(b ir.BlockID) bool {
-	return slices.ContainsFunc(s.f.Blocks[b].Preds, func(pred ir.BlockID) bool { return pred >= b })
+// isHeader reports whether a loop starts at b, among sorted blocks.
+func isHeader(f *ir.Func, b ir.BlockID) bool {
+	return slices.ContainsFunc(f.Blocks[b].Preds, func(pred ir.BlockID) bool { return pred >= b })
 }
 
 // isLatch reports whether b jumps back.

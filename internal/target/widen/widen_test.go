@@ -3,6 +3,7 @@ package widen_test
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -269,6 +270,23 @@ func TestLoopWithManyExitsGrowsLinearly(t *testing.T) {
 		if want := int32(20*i + 19*i%exits*i); got != want {
 			t.Fatalf("out[%d] = %d, want %d", i, got, want)
 		}
+	}
+}
+
+func TestElseIfChainIsCompiledInLinearSpace(t *testing.T) {
+	allocated := func(links int) uint64 {
+		source := "kernel void k(global int *p) { int x = p[get_global_id(0)], y = 0;"
+		for i := range links {
+			source += fmt.Sprintf("if (x == %d) y = p[%d]; else ", 3*i, i)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		generate(t, source+"y = 1; p[get_global_id(0)] = y; }")
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if small, large := allocated(300), allocated(1200); large > 6*small {
+		t.Errorf("%d bytes allocated for 300 links, and %d for 1200", small, large)
 	}
 }
 

@@ -209,7 +209,7 @@ func (a *analysis) pressure() int {
 	}
 	live, most := 0, 0
 	for b := range ir.BlockID(len(f.Blocks)) {
-		if a.depth[b] != deepest || a.isHeader(b) {
+		if a.depth[b] != deepest || isHeader(a.f, b) {
 			live = 0
 		}
 		masks := min(2, len(a.blocks[b].waiting))
