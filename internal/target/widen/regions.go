@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/opt"
 )
 
 // carried is a value that is kept across barriers.
@@ -51,7 +52,7 @@ type cutter struct {
 func (w *widener) cutAtBarriers(f *ir.Func, inVector, whole []shape) cut {
 	isolateBarriers(f)
 	s := restructure(f)
-	group := &analysis{structure: s, params: whole, acrossGroup: true, synchronises: w.synchronises}
+	group := &analysis{structure: s, params: whole, acrossGroup: true, synchronises: w.synchronises, racing: opt.RacingLoads(f)}
 	c := cutter{
 		f: f, inVector: w.analyse(s, inVector, nil), whole: group.run(),
 		resumes: make([]*region, len(f.Blocks)), carriedAs: map[ir.Value]*carried{},

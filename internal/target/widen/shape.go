@@ -72,6 +72,7 @@ type analysis struct {
 	// acrossGroup: the lanes are a whole work-group, which does not run in step. If it also
 	// synchronises other than by barriers, one address may give its work-items different values.
 	acrossGroup, synchronises bool
+	racing                    []bool // across a group: the loads of which the same is true in any case
 
 	shapes []shape
 	blocks []blockPlan
@@ -149,7 +150,7 @@ func (a *analysis) transfer(v ir.Value) shape {
 		}
 		return varyingShape
 	case ir.OpLoad, ir.OpAtomicLoad:
-		if a.synchronises && a.f.Type(a.f.Arg(v, 0)).Space != ir.SpaceConstant {
+		if a.synchronises && a.f.Type(a.f.Arg(v, 0)).Space != ir.SpaceConstant || a.acrossGroup && a.racing[v] {
 			return varyingShape
 		}
 	}
