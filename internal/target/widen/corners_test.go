@@ -23,6 +23,7 @@ func TestCorners(t *testing.T) {
 		typedef struct Node { struct Node *next; int value; } Node;
 	`
 	bodies := map[string]string{
+		"steps that cancel": `uint u = l + n - 40; if (u >= 3) out[i] = (in + (n - u))[u - 3];`,
 		"one work-item reads, then writes": `local int x; if (l == 0) x = i; SYNC;
 			int old; if (l == 0) old = x;
 			out[i] = 1;

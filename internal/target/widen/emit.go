@@ -230,7 +230,8 @@ func (e *emitter) instruction(v ir.Value) {
 		switch s := e.a.shape(v); {
 		case s.kind == varying:
 			e.define(v, e.copyOp(v, e.wide(in.Type), e.vector))
-		case in.Op != ir.OpPtrAdd || s.isUniform():
+		case in.Op != ir.OpPtrAdd || s.isUniform() && e.a.shape(e.src.Arg(v, 1)).isUniform():
+			// Steps that move are left to scalar, even if they cancel: in an idle lane 0 one may have wrapped.
 			e.define(v, e.copyOp(v, in.Type, e.scalar))
 		}
 	}
