@@ -157,8 +157,8 @@ func TestWholeResultsAreExact(t *testing.T) {
 	}
 }
 
-// A sine above 1 would make NaN of asin(s) and sqrt(1 - s*s). These are all the floats whose sine
-// is near enough to 1 for rounding to take it there.
+// A sine above 1 would make NaN of asin(s) and sqrt(1 - s*s). These are all the floats near
+// enough to pi/2 for rounding to take it there.
 func TestFloatSineStaysWithinOne(t *testing.T) {
 	var x []float64
 	for a := float.round(math.Pi/2 - 0.001); a < math.Pi/2+0.001; a = float.next(a, 2) {
