@@ -24,7 +24,7 @@ func main() {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, c.CommandPath())
 	})
-	root.AddCommand(newBuildCommand(buildArgs), newRunCommand(buildArgs), newDevicesCommand())
+	root.AddCommand(newBuildCommand(buildArgs), newRunCommand(buildArgs), newDevicesCommand(), newSPIRVCommand(buildArgs))
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {
 		report(err)

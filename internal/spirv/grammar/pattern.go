@@ -13,11 +13,12 @@ import (
 // A Pattern holds the operands that an instruction has yet to be given.
 type Pattern struct {
 	stack []Operand // the next operand is last
+	debug bool      // of a debug instruction, where producers put values of their own
 }
 
 // Reset makes the pattern expect the given operands and no more.
 func (p *Pattern) Reset(operands ...Operand) {
-	p.stack = p.stack[:0]
+	p.stack, p.debug = p.stack[:0], false
 	p.push(operands...)
 }
 
@@ -64,6 +65,9 @@ func (p *Pattern) Missing() Kind {
 func (p *Pattern) Enumerant(kind Kind, value uint32) error {
 	if kind.Category() == ValueEnum {
 		e := kind.Lookup(value)
+		if e == nil && p.debug {
+			return nil
+		}
 		if e == nil {
 			return fmt.Errorf("%d is not a known %v", value, kind)
 		}
@@ -72,11 +76,11 @@ func (p *Pattern) Enumerant(kind Kind, value uint32) error {
 	}
 	for value != 0 { // the lowest bit's parameters come first, so are pushed last
 		bit := uint32(1) << (bits.Len32(value) - 1)
-		e := kind.Lookup(bit)
-		if e == nil {
+		if e := kind.Lookup(bit); e != nil {
+			p.push(e.Operands()...)
+		} else if !p.debug {
 			return fmt.Errorf("%#x is not a known bit of %v", bit, kind)
 		}
-		p.push(e.Operands()...)
 		value ^= bit
 	}
 	return nil
@@ -90,6 +94,7 @@ func (p *Pattern) Extended(set Meaning, number uint32) error {
 		p.Reset(Operand{IDRef, Many})
 	case e != nil:
 		p.Reset(e.Operands()...)
+		p.debug = set.Set == DebugInfo || set.Set == OpenCLDebugInfo
 	case set.Set == 0:
 		p.Reset(Operand{Raw, Many})
 	default:

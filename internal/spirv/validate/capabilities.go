@@ -45,6 +45,9 @@ func (v *validator) checkNotGraphics() {
 
 func (v *validator) checkAvailable() {
 	v.available(grammar.Opcode, grammar.Opcode.Lookup(uint32(v.in.Op)))
+	if v.isDebug() {
+		return
+	}
 	for _, f := range v.Fields(v.index) {
 		if category := f.Kind.Category(); category == grammar.ValueEnum || category == grammar.BitEnum {
 			for e := range f.Kind.Enumerants(v.in.Args[f.Start]) {

@@ -107,7 +107,8 @@ func (v *validator) checkIDs() {
 	debug := v.isDebug()
 	global := len(v.Functions) == 0 || v.index < v.Functions[0].Start
 	for _, f := range v.Fields(v.index) {
-		v.prefer(f.Kind != grammar.Raw, "the operands are not those that the instruction set gives this instruction")
+		v.prefer(f.Kind != grammar.Raw && (!debug || f.Kind.Category() != grammar.ValueEnum || f.Kind.Lookup(in.Args[f.Start]) != nil),
+			"the operands are not those that the instruction set gives this instruction")
 		if f.Kind.Category() != grammar.ID || (debug || in.Op == spirv.OpName) && !v.strict {
 			continue
 		}

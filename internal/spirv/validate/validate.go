@@ -22,8 +22,9 @@ const Rules = `Checked:
                 enumerant and number type needs
   types         declarations, constants and variables; operands and results of
                 arithmetic, bit, logic, comparison, conversion, composite,
-                memory, call, branch, barrier, atomic, group, image and
-                OpenCL.std instructions
+                memory, call, branch, barrier, atomic, image and OpenCL.std
+                instructions, and of group votes, broadcasts, shuffles and
+                reductions
   linkage       imports have no definition, and all else has one
   OpenCL        the Kernel model, physical addressing, number, vector and image
                 types, storage classes, kernel signatures, built-in variables,

@@ -21,6 +21,7 @@ type Module struct {
 	fields      []grammar.Field
 	firstField  []int32 // by instruction
 	annotations map[spirv.ID][]*spirv.Instruction
+	byName      map[string][]spirv.ID // functions; made on demand
 }
 
 // An EntryPoint is a kernel.
@@ -230,8 +231,9 @@ func (m *Module) Interface(function spirv.ID, version spirv.Version) []uint32 {
 				switch def := m.Def(id); def.Op {
 				case spirv.OpVariable, spirv.OpUntypedVariableKHR:
 					if class := spirv.StorageClass(def.Args[0]); class == spirv.StorageClassInput || class != spirv.StorageClassFunction && version >= spirv.Version14 {
-						seen[id], variables = true, append(variables, uint32(id))
+						variables = append(variables, uint32(id))
 					}
+					fallthrough // to its initialiser
 				case spirv.OpFunction, spirv.OpSpecConstantOp, spirv.OpConstantComposite, spirv.OpSpecConstantComposite:
 					seen[id], work = true, append(work, id)
 				}
@@ -239,4 +241,38 @@ func (m *Module) Interface(function spirv.ID, version spirv.Version) []uint32 {
 		}
 	}
 	return variables
+}
+
+// Twins returns the functions, other than its own, that go by a kernel's name.
+// Some drivers then rename the kernel.
+func (m *Module) Twins(entry EntryPoint) []spirv.ID {
+	if m.byName == nil {
+		m.byName = map[string][]spirv.ID{}
+		for _, f := range m.Functions {
+			name, _, exported := m.Linkage(f.ID)
+			if !exported {
+				name = m.Name(f.ID)
+			}
+			m.byName[name] = append(m.byName[name], f.ID)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(m.byName[entry.Name]), func(id spirv.ID) bool { return id == entry.Function })
+}
+
+// Wrapped returns the function that f does nothing but pass its parameters to, or 0.
+func (m *Module) Wrapped(f Function) spirv.ID {
+	var call *spirv.Instruction
+	for i := f.Start + 1 + len(f.Params); i < f.End; i++ {
+		switch in := &m.Instructions[i]; {
+		case in.Op == spirv.OpFunctionCall && call == nil:
+			call = in
+		case in.Op == spirv.OpLabel, in.Op == spirv.OpReturn, in.Op == spirv.OpFunctionEnd, in.Op == spirv.OpLine, in.Op == spirv.OpNoLine:
+		default:
+			return 0
+		}
+	}
+	if call == nil || !slices.EqualFunc(call.Args[1:], f.Params, func(arg uint32, p *spirv.Instruction) bool { return spirv.ID(arg) == p.Result }) {
+		return 0
+	}
+	return spirv.ID(call.Args[0])
 }
