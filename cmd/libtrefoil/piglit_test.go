@@ -7,6 +7,7 @@ package main
 import (
 	"context"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -47,7 +48,11 @@ func testPiglit(t *testing.T) {
 			commands = append(commands, []string{program})
 		}
 	}
-	for _, set := range []string{"tests/cl/program/build", "tests/cl/program/execute", "generated_tests/cl"} {
+	sets := []string{"tests/cl/program/build"}
+	if os.Getenv("CI") == "true" { // these take a minute or two
+		sets = append(sets, "tests/cl/program/execute", "generated_tests/cl")
+	}
+	for _, set := range sets {
 		err := filepath.WalkDir(filepath.Join(piglit, set), func(path string, _ fs.DirEntry, err error) error {
 			if ext := filepath.Ext(path); err == nil && (ext == ".cl" || ext == ".program_test") && strings.Contains(readFile(t, path), "[config]") {
 				commands = append(commands, []string{tester, path})
