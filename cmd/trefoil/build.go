@@ -26,7 +26,7 @@ func newBuildCommand(buildArgs []string) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "build FILE... [build options]",
 		Short: "Compile kernels, and save a program binary or show the code",
-		Long: `Compile OpenCL C files and link them. Without -o or --emit, check them and list their kernels.
+		Long: `Compile OpenCL C and SPIR-V files and link them. Without -o or --emit, check them and list their kernels.
 
 ` + buildOptionsHelp,
 		Example: `  trefoil build k.cl -D N=16 -cl-std=CL3.0
@@ -80,8 +80,8 @@ func (b *buildCommand) readSources(paths []string) ([]compile.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if runtime.IsBinary(source.Text) {
-			return nil, fmt.Errorf("%s is a binary, and build takes OpenCL C", path)
+		if runtime.IsBinary(source.Text) && !isSPIRV(source) {
+			return nil, fmt.Errorf("%s is a binary, and build takes OpenCL C and SPIR-V", path)
 		}
 		if input, err := os.Stat(path); err == nil && os.SameFile(input, output) {
 			return nil, fmt.Errorf("-o %s would replace the source", b.output)
@@ -92,6 +92,11 @@ func (b *buildCommand) readSources(paths []string) ([]compile.Source, error) {
 }
 
 func (b *buildCommand) writeBinary(linked *compile.Program) error {
+	for _, unit := range linked.Units {
+		if unit.SPIRV != nil {
+			return fmt.Errorf("a program binary holds only OpenCL C, and %s is SPIR-V", unit.Source.Name)
+		}
+	}
 	context, _, err := newContext()
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func newRunCommand(buildArgs []string) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "run FILE --global N[,N[,N]] [build options] name=value...",
 		Short: "Run a kernel, with arguments from the command line",
-		Long: `Run a kernel of an OpenCL C file or a program binary. Give each parameter a value by name:
+		Long: `Run a kernel of an OpenCL C file, a SPIR-V module or a program binary. Give each parameter a value by name:
 
   scalar, vector, struct   n=1000  scale=0.5  origin=1,2,3,4
   buffer, image            a list        x=1,2,3
@@ -133,7 +133,7 @@ func (r *runCommand) build(context *runtime.Context, device *runtime.Device, sou
 }
 
 func (r *runCommand) load(context *runtime.Context, device *runtime.Device, source compile.Source) (*runtime.Program, error) {
-	if !runtime.IsBinary(source.Text) {
+	if isSPIRV(source) || !runtime.IsBinary(source.Text) {
 		linked, err := buildSources([]compile.Source{source}, r.buildArgs)
 		if err != nil {
 			return nil, err

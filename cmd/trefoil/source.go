@@ -3,10 +3,12 @@ package main
 // This file reads and builds the program that a command names.
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +18,8 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
+	"github.com/trefoil-cl/trefoil/spirv"
 )
 
 func needsFile(c *cobra.Command, args []string) error {
@@ -40,13 +44,58 @@ func readSource(path string) (compile.Source, error) {
 	return compile.Source{Name: name, Text: string(text)}, err
 }
 
+// isSPIRV reports whether a file is a SPIR-V binary, or assembly text by its name or its first instruction.
+func isSPIRV(source compile.Source) bool {
+	if spirv.IsBinary([]byte(source.Text[:min(len(source.Text), 4)])) {
+		return true
+	}
+	if runtime.IsBinary(source.Text) {
+		return false
+	}
+	if extension := filepath.Ext(source.Name); extension == ".spv" || extension == ".spvasm" {
+		return true
+	}
+	for line := range strings.Lines(source.Text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != ';' {
+			return strings.HasPrefix(line, "OpCapability ")
+		}
+	}
+	return false
+}
+
+func compileUnit(source compile.Source, options *compile.Options) (unit *compile.Unit, log string, err error) {
+	if !isSPIRV(source) {
+		return compile.Compile(source, options)
+	}
+	module, err := parseModule(source.Name, []byte(source.Text))
+	if err != nil {
+		return nil, "", err
+	}
+	return compile.Import(source.Name, module, nil, options)
+}
+
+// parseModule reads SPIR-V in either form.
+func parseModule(name string, data []byte) (module *spirv.Module, err error) {
+	if spirv.IsBinary(data) || bytes.IndexByte(data, 0) >= 0 {
+		module, err = spirv.Decode(data)
+	} else {
+		module, err = spirv.Assemble(data)
+	}
+	if syntax := (*spirv.SyntaxError)(nil); errors.As(err, &syntax) {
+		return nil, fmt.Errorf("%s:%w", name, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return module, nil
+}
+
 // buildSources compiles and links, and shows the log.
 func buildSources(sources []compile.Source, buildArgs []string) (*compile.Program, error) {
 	options, err := compile.ParseArgs(buildArgs)
 	if err != nil {
 		return nil, err
 	}
-	if len(sources) == 1 { // Build skips what no kernel reaches
+	if len(sources) == 1 && !isSPIRV(sources[0]) { // Build skips what no kernel reaches
 		program, log, err := compile.Build(sources[0], options)
 		fmt.Fprint(os.Stderr, log)
 		return program, err
@@ -54,7 +103,7 @@ func buildSources(sources []compile.Source, buildArgs []string) (*compile.Progra
 	var units []*compile.Unit
 	var failure error
 	for _, source := range sources {
-		unit, log, err := compile.Compile(source, options)
+		unit, log, err := compileUnit(source, options)
 		fmt.Fprint(os.Stderr, log)
 		units, failure = append(units, unit), errors.Join(failure, err)
 	}

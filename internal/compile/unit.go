@@ -11,6 +11,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/clc/token"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/spirv"
 )
 
 // Source is the text of a translation unit.
@@ -31,6 +32,8 @@ type Unit struct {
 	// Source has in its Files all that was included, so it compiles again with Options anywhere.
 	Source  Source
 	Options *Options
+	// SPIRV is the module that the unit was imported from, if it was. Source then has only a name.
+	SPIRV *spirv.Module
 
 	files []*diag.File
 	dump  *Dump

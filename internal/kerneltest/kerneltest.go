@@ -20,8 +20,9 @@ import (
 type Launch struct {
 	Source  string // OpenCL C
 	Options string
-	IR      string // the text form, in place of Source
-	Kernel  string // may be empty if there is only one
+	IR      string           // the text form, in place of Source
+	Program *compile.Program // or a program that is already built
+	Kernel  string           // may be empty if there is only one
 
 	Global, Local, Offset []int // the last two are optional
 
@@ -122,6 +123,10 @@ var lastBuild struct {
 }
 
 func build(l *Launch) (*compile.Program, error) {
+	if l.Program != nil {
+		program := *l.Program
+		return &program, nil
+	}
 	if l.IR != "" {
 		m, err := ir.Parse(l.IR)
 		return &compile.Program{Module: m, Optimise: true}, err
