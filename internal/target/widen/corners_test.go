@@ -50,6 +50,9 @@ func TestCorners(t *testing.T) {
 			*(global int *)(at + 4 * i) += 3; *(private int *)((ulong)a + 4 * (i & 3)) = 9; out[i] = in[i] + a[l & 3] + a[0];`,
 		"loops that never end are not entered": `if (n == 1) for (;;) SYNC; if (i == 1000) for (;;); if (i < 0) out[0] = forever(i);
 			SYNC; out[i] = i; if (n == 2) while (1) out[i]++;`,
+		"indices that wrap": `global char *low = (global char *)((ulong)in - 0xffffffebul), *high = (global char *)((ulong)in + 0x80000000ul);
+			uint u = l + n - 61; int s = u + 0x80000000u;
+			if (u > 100) out[i] = low[u]; else out[i] = high[s] + ((global char *)in)[u];`,
 		"big private array": `int a[300000]; a[i * 1000] = i; a[l] = 3; out[i] = a[i * 1000] + a[l];`,
 		"pointer walk":      `int sum = 0; for (global int *p = in + l, *end = in + n; p < end; p += 3) sum += *p + (end - p); out[i] = sum;`,
 		"backwards":         `uint u = i; if (u < n) out[n - 1 - u] = ((global uchar *)in)[n - u] + ((global short *)in)[(uchar)(u + 250) % 64];`,

@@ -1,7 +1,8 @@
 package widen
 
 // A loop that polls memory, as a lock does, must not be widened: the lane that it waits for may
-// itself be waiting for the loop to end. A compare-and-swap loop always gets somewhere, and may be.
+// itself be waiting for the loop to end. A loop that tries to swap whatever it saw always gets
+// somewhere, and may be.
 
 import (
 	"slices"
@@ -14,10 +15,12 @@ func waitsForOthers(m *ir.Module) bool {
 	polling := map[*ir.Func]bool{}
 	for _, f := range m.Funcs {
 		polls := func(v ir.Value) bool { return isPoll(f, v) || f.Op(v) == ir.OpCall && polling[f.Callee(v)] }
-		if polling[f] = anyValue(f, polls); !polling[f] {
+		if polling[f] = anyValue(f, polls); !polling[f] && !anyValue(f, func(v ir.Value) bool { return direction(f, v) < 0 }) {
 			continue
 		}
-		loops := ir.FindLoops(f, ir.Dominators(f))
+		dom := ir.Dominators(f)
+		loops := ir.FindLoops(f, dom)
+		advances, undoes := surveyLoops(f, dom, loops)
 		// A value that the new value of a swap is made from is being updated, not awaited.
 		updated := feeding(f, func(user ir.Value, i int) bool { return f.Op(user) == ir.OpAtomicCAS && i == 2 })
 		decides := feeding(f, func(user ir.Value, _ int) bool {
@@ -25,13 +28,73 @@ func waitsForOthers(m *ir.Module) bool {
 		})
 		if anyValue(f, func(v ir.Value) bool {
 			loop := loops.Of[f.Instr(v).Block]
-			return (loop != nil || loops.Irreducible) && polls(v) && decides[v] && !updated[v] &&
-				!slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, 6) })
+			if loop == nil && !loops.Irreducible || !decides[v] || updated[v] && advances[loop] || !polls(v) && !undoes(v) {
+				return false
+			}
+			args := f.Args(v)
+			if f.Op(v) == ir.OpAtomicCAS && !advances[loop] {
+				args = args[:1]
+			}
+			return !slices.ContainsFunc(args, func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, 6) })
 		}) {
 			return true
 		}
 	}
 	return false
+}
+
+// surveyLoops finds the loops that try on every trip to swap a value that they saw. undoes reports
+// whether an atomic addition has its opposite in its loop, as that of a semaphore does.
+func surveyLoops(f *ir.Func, dom *ir.DomTree, loops *ir.LoopForest) (advances map[*ir.Loop]bool, undoes func(ir.Value) bool) {
+	type step struct {
+		loop      *ir.Loop
+		ptr       ir.Value
+		direction int
+	}
+	advances, steps := map[*ir.Loop]bool{}, map[step]bool{}
+	for b, loop := range loops.Of {
+		if loop == nil {
+			continue
+		}
+		for _, v := range f.Blocks[b].Values {
+			if way := direction(f, v); way != 0 {
+				steps[step{loop, f.Arg(v, 0), way}] = true
+			} else if f.Op(v) == ir.OpAtomicCAS && wasSeen(f, loops, loop, f.Arg(v, 1), 4) &&
+				!slices.ContainsFunc(loop.Latches, func(latch ir.BlockID) bool { return !dom.Dominates(ir.BlockID(b), latch) }) {
+				advances[loop] = true
+			}
+		}
+	}
+	return advances, func(v ir.Value) bool {
+		way := direction(f, v)
+		return way != 0 && steps[step{loops.Of[f.Instr(v).Block], f.Arg(v, 0), -way}]
+	}
+}
+
+// direction is 1 for an atomic addition, -1 for a subtraction, and otherwise 0.
+func direction(f *ir.Func, v ir.Value) int {
+	in := f.Instr(v)
+	if in.Op != ir.OpAtomicRMW || in.Sync().RMW != ir.RMWAdd && in.Sync().RMW != ir.RMWSub {
+		return 0
+	}
+	if n, _ := f.ConstSigned(f.Arg(v, 1)); (n < 0) == (in.Sync().RMW == ir.RMWAdd) {
+		return -1
+	}
+	return 1
+}
+
+// wasSeen reports whether v, after the first trip of a loop, is just what the loop found in memory.
+func wasSeen(f *ir.Func, loops *ir.LoopForest, loop *ir.Loop, v ir.Value, depth int) bool {
+	in, args := f.Instr(v), f.Args(v)
+	if depth == 0 || !loops.Contains(loop, in.Block) {
+		return false
+	}
+	switch in.Op {
+	case ir.OpBitcast, ir.OpSelect, ir.OpPhi:
+		// A compare-exchange keeps the expected value where it succeeds, so one operand is enough.
+		return slices.ContainsFunc(args, func(arg ir.Value) bool { return wasSeen(f, loops, loop, arg, depth-1) })
+	}
+	return in.Op.Has(ir.Reads)
 }
 
 // isPoll reports whether v may look at shared memory and leave it as it was.

@@ -182,6 +182,12 @@ func TestLocksAreNotWidenedIntoDeadlocks(t *testing.T) {
 		{`while (atomic_cmpxchg(lock, 0, 1)) {} *count += 1; atomic_xchg(lock, 0);`, true},
 		{`while (!try_lock(lock)) {} *count += 1; atomic_xchg(lock, 0);`, true},
 		{`int ticket = atomic_inc(lock); while (*count != ticket) {} atomic_inc(count);`, true},
+		{`int v; do v = *lock & ~1; while (atomic_cmpxchg(lock, v, v | 1) != v); *count += 1; atomic_inc(lock);`, true},
+		{`int v; do v = *lock; while (v & 1 || atomic_cmpxchg(lock, v, v + 1) != v); *count += 1; atomic_inc(lock);`, true},
+		{`int v; do { do v = *lock; while (v & 1); } while (atomic_cmpxchg(lock, v, v + 1) != v); *count += 1; atomic_inc(lock);`, true},
+		{`while (atomic_inc(lock) > 0) atomic_dec(lock); *count += 1; atomic_dec(lock);`, true},
+		{`int ticket = atomic_inc(lock); while (atomic_add(count, 0) != ticket) {} atomic_inc(count);`, true},
+		{`int old, seen = 0; do old = seen; while ((seen = atomic_cmpxchg(count, old, old + 1)) != old);`, false},
 		{`int old; do old = *count; while (atomic_cmpxchg(count, old, old + 1) != old);`, false},
 		{`while (atomic_inc(lock) < 64) atomic_inc(count);`, false},
 	} {

@@ -43,6 +43,8 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVec
 		return w.Width
 	case row != 0 && row < minWidth-1, waitsForOthers(m):
 		return 1
+	case !w.Optimise && anyOp(m, ir.OpAtomicRMW): // calls and slots hide whether it polls
+		return 1
 	}
 	f := kernel.f
 	a := &analysis{
