@@ -72,3 +72,22 @@ func TestCorners(t *testing.T) {
 		})
 	}
 }
+
+func TestBigPrivateArrayCrossesABarrierInUnevenGroups(t *testing.T) {
+	out := make([]int32, 11)
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: `kernel void k(global int *out) {
+			int i = get_global_id(0), a[10000], sum = 0;
+			for (int j = 0; j < 10000; j++) a[j] = i;
+			barrier(CLK_LOCAL_MEM_FENCE);
+			for (int j = 0; j < 10000; j++) sum += a[j];
+			out[i] = sum;
+		}`,
+		Options: "-cl-std=CL3.0", Global: []int{len(out)}, Local: []int{8}, Args: []any{out},
+	})
+	for i, got := range out {
+		if int(got) != 10000*i {
+			t.Errorf("work-item %d has %d", i, got)
+		}
+	}
+}

@@ -69,7 +69,28 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVec
 	for row != 0 && width > minWidth && width >= 2*row {
 		width /= 2
 	}
+	if w.privateBytes(m, f)*float64(width) > maxWidePrivate {
+		return 1
+	}
 	return width
+}
+
+// maxWidePrivate keeps the copies of private variables for idle lanes from exhausting a target's stack.
+const maxWidePrivate = 1 << 29
+
+// privateBytes bounds the private memory of one lane. In groups of unknown size, every work-item
+// may be in a vector of its own, and a barrier keeps all their variables.
+func (w *widener) privateBytes(m *ir.Module, kernel *ir.Func) (total float64) {
+	for _, f := range m.Funcs {
+		copies := 1.0
+		if f == kernel && w.barriers && w.Facts.LocalSize[0] == 0 {
+			copies = abi.MaxGroupSize
+		}
+		for _, slot := range f.Slots {
+			total += copies * float64(slot.Size)
+		}
+	}
+	return total
 }
 
 // maxUnrolledSize is the size of kernel beyond which more than one register costs more to compile
