@@ -3,7 +3,6 @@ package main
 // This file reads and builds the program that a command names.
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -67,26 +66,11 @@ func compileUnit(source compile.Source, options *compile.Options) (unit *compile
 	if !isSPIRV(source) {
 		return compile.Compile(source, options)
 	}
-	module, err := parseModule(source.Name, []byte(source.Text))
+	file, err := parseModule(source)
 	if err != nil {
 		return nil, "", err
 	}
-	return compile.Import(source.Name, module, nil, options)
-}
-
-// parseModule reads SPIR-V in either form.
-func parseModule(name string, data []byte) (module *spirv.Module, err error) {
-	if spirv.IsBinary(data) || bytes.IndexByte(data, 0) >= 0 {
-		module, err = spirv.Decode(data)
-	} else {
-		module, err = spirv.Assemble(data)
-	}
-	if syntax := (*spirv.SyntaxError)(nil); errors.As(err, &syntax) {
-		return nil, fmt.Errorf("%s:%w", name, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return module, nil
+	return compile.Import(source.Name, file.Module, nil, options)
 }
 
 // buildSources compiles and links, and shows the log.

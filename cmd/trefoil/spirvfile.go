@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/trefoil-cl/trefoil/internal/bind"
+	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/spirv/asmtext"
 	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
@@ -29,7 +30,11 @@ func readModule(path string) (*moduleFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &moduleFile{name: source.Name}
+	return parseModule(source)
+}
+
+func parseModule(source compile.Source) (f *moduleFile, err error) {
+	f = &moduleFile{name: source.Name}
 	switch data := []byte(source.Text); {
 	case len(data) > diag.MaxSourceBytes:
 		err = fmt.Errorf("the file is larger than %d bytes", diag.MaxSourceBytes)

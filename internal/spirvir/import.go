@@ -27,6 +27,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Cause.Error() }
 
+func (e *Error) Unwrap() error { return e.Cause }
+
 // entry is what is known of one instruction's result.
 type entry struct {
 	name        string

@@ -32,7 +32,14 @@ func (im *importer) memory(e *entry, in *spirv.Instruction) (ir.Value, bool) {
 	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain:
 		return im.chain(args[0], im.typeOf(args[0]).elem, false, args[1:]), true
 	case spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain:
-		return im.chain(args[0], im.typeOf(args[0]).elem, true, args[1:]), true
+		t := im.typeOf(args[0]).elem
+		if len(args) == 2 && e.typ.elem != nil { // the same type, but in the constants of llvm-spirv 19
+			if im.physical32 && t.holdsPointer && t.size != e.typ.elem.size {
+				im.needs64Bits(asBytes.String())
+			}
+			t = e.typ.elem
+		}
+		return im.chain(args[0], t, true, args[1:]), true
 	case spirv.OpUntypedAccessChainKHR, spirv.OpUntypedInBoundsAccessChainKHR:
 		return im.chain(args[1], im.typ(spirv.ID(args[0])), false, args[2:]), true
 	case spirv.OpUntypedPtrAccessChainKHR, spirv.OpUntypedInBoundsPtrAccessChainKHR:

@@ -125,6 +125,9 @@ func (v *validator) checkAccessChain() {
 		t = v.typ(v.member(t, index))
 	}
 	if got := result.pointee(); got != 0 && !v.same(got, t.Result) {
+		if !v.strict && next == len(in.Args) && next > 1 && v.Instructions[v.index].Op == spirv.OpSpecConstantOp {
+			return // llvm-spirv 19 leaves out the cast of the base
+		}
 		v.fail("the indices lead to %s, but the result points to %s", v.TypeName(t.Result), v.otherName(got, t.Result))
 	}
 }

@@ -59,6 +59,8 @@ func (e *Error) Error() string {
 //   - a phi may name a parent twice;
 //   - a pointer may stand for one of another type in the same storage class, and a
 //     type for its duplicate;
+//   - a constant PtrAccessChain with only an element may have another pointee than its
+//     base, and then steps over the result's;
 //   - debug instructions may stand anywhere, and their operands may be anything.
 func Module(m *spirv.Module) error { return run(m, false) }
 
