@@ -117,6 +117,12 @@ func TestLinkKeepsDecoratedTypesApart(t *testing.T) {
 	check(t, m, err, map[string]int{"OpTypeStruct": 2, "OpTypeForwardPointer": 2, "CPacked": 1})
 }
 
+func TestLinkCopiesBetweenMergedTypes(t *testing.T) {
+	m, err := linkText(t, false, source("Physical64", "", `%s = OpTypeStruct %uint %t = OpTypeStruct %uint %v = OpConstantNull %s
+		%f_type = OpTypeFunction %t %f = OpFunction %t None %f_type %b = OpLabel %c = OpCopyLogical %t %v OpReturnValue %c OpFunctionEnd`))
+	check(t, m, err, map[string]int{"OpCopyObject": 1})
+}
+
 func TestLinkLeavesImports(t *testing.T) {
 	m, err := linkText(t, false, user("k", "_Z10atomic_incPU3AS1Vj", "%uint_p"), user("l", "_Z10atomic_incPU3AS1Vj", "%uint_p"))
 	check(t, m, err, map[string]int{`" Import`: 1})

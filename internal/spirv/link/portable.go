@@ -27,7 +27,6 @@ func Portable(m *spirv.Module) (portable *spirv.Module, changes []string, err er
 	if err != nil {
 		return nil, nil, err
 	}
-	e.mergeTypes()
 	changes = e.removeTwins()
 	if e.Addressing == spirv.AddressingModelPhysical32 {
 		e.widen()

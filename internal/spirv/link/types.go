@@ -83,5 +83,8 @@ func (e *editor) mergeTypes() {
 				in.Args[f.Start] = uint32(e.final(spirv.ID(in.Args[f.Start])))
 			}
 		}
+		if in.Op == spirv.OpCopyLogical && in.Type == e.final(e.Def(spirv.ID(in.Args[0])).Type) { // which needs two types
+			in.Op = spirv.OpCopyObject
+		}
 	}
 }

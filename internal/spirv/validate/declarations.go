@@ -75,17 +75,23 @@ func (v *validator) checkDeclaration() {
 	case spirv.OpTypeSampledImage:
 		v.require(v.typ(v.arg(0)).class == image, "operand 1 must be an image type")
 	}
-	v.checkUnique()
+	if v.strict {
+		v.checkUnique()
+	}
 }
 
 func (v *validator) checkUnique() {
-	op := v.in.Op
-	if !v.strict || !view.IsType(op) || v.typ(v.in.Result).class&(aggregate|pointer) != 0 {
+	var what, key string
+	switch in := v.in; {
+	case view.IsType(in.Op) && v.typ(in.Result).class&(aggregate|pointer) == 0:
+		what, key = "type", fmt.Sprint(in.Op, in.Args)
+	case in.Op == spirv.OpDecorate && spirv.Decoration(in.Args[1]) != spirv.DecorationFuncParamAttr:
+		what, key = "decoration", fmt.Sprint(in.Op, in.Args)
+	default:
 		return
 	}
-	key := fmt.Sprint(op, v.in.Args)
 	if first, seen := v.declared[key]; seen {
-		v.fail("this type is already declared, by instruction %d", first+1)
+		v.fail("this %s is already declared, by instruction %d", what, first+1)
 	}
 	v.declared[key] = v.index
 }

@@ -95,7 +95,7 @@ type validator struct {
 	debugSets    map[spirv.ID]bool
 	forward      map[spirv.ID]bool // pointer types that were declared ahead
 	nesting      map[spirv.ID]int  // of composite types
-	declared     map[string]int    // types that must be unique, and their instructions
+	declared     map[string]int    // types and decorations that must be unique, and their instructions
 }
 
 func run(m *spirv.Module, strict bool) (err error) {

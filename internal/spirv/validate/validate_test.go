@@ -138,6 +138,7 @@ func TestToleratedFaults(t *testing.T) {
 		{"%phi %join", "%phi %join %phi %join", "only once"},
 		{";body", "%a = OpCopyObject %float_p %out", "must have the type global float *, not global uint *"},
 		{";globals", "%a = OpTypeBool", "already declared"},
+		{";decorations", "OpDecorate %gid Constant OpDecorate %gid Constant", "decoration is already declared"},
 		{";globals", "%a = OpTypeInt 32 1", "signedness"},
 		{"%done = OpLabel", "%last = OpLabel OpReturn %done = OpLabel OpBranch %last %dead = OpLabel", "after the blocks that dominate it"},
 	} {
@@ -214,4 +215,14 @@ func FuzzStrict(f *testing.F) {
 			}
 		}
 	})
+}
+
+func BenchmarkModule(b *testing.B) {
+	m := edited(b, ";body", validBody)
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := validate.Module(m); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
