@@ -121,9 +121,15 @@ func TestEveryHalf(t *testing.T) {
 
 // A debug instruction that departs from the grammar is kept, with the ids that it may name.
 func TestMalformedDebugInfo(t *testing.T) {
-	m := must(spirv.Assemble([]byte(`%9 = OpExtInstImport "OpenCL.DebugInfo.100" %7 = OpTypeVoid %1 = OpExtInst %7 %9 DebugInfoNone !7`)))
-	if text := string(must(m.Disassemble(nil))); !strings.Contains(text, "%1 = OpExtInst %7 %9 DebugInfoNone !7\n") {
-		t.Errorf("got\n%s", text)
+	for operands, want := range map[string]string{
+		"DebugInfoNone !7":                    "%7 %9 DebugInfoNone !7",
+		"999 !7":                              "%7 %9 999 !7",
+		"DebugTypePointer %7 4294967295 None": "%void %9 DebugTypePointer %void 4294967295 None",
+	} {
+		m := must(spirv.Assemble([]byte(`%9 = OpExtInstImport "OpenCL.DebugInfo.100" %7 = OpTypeVoid %1 = OpExtInst %7 %9 ` + operands)))
+		if text := string(must(m.Disassemble(nil))); !strings.HasSuffix(text, want+"\n") {
+			t.Errorf("got\n%swant %s", text, want)
+		}
 	}
 }
 

@@ -94,14 +94,16 @@ func (p *Pattern) Extended(set Meaning, number uint32) error {
 		p.Reset(Operand{IDRef, Many})
 	case e != nil:
 		p.Reset(e.Operands()...)
-		p.debug = set.Set == DebugInfo || set.Set == OpenCLDebugInfo
-	case set.Set == 0:
+		p.debug = isDebugInfo(set.Set)
+	case set.Set == 0, isDebugInfo(set.Set):
 		p.Reset(Operand{Raw, Many})
 	default:
 		return fmt.Errorf("the instruction set has no instruction %d", number)
 	}
 	return nil
 }
+
+func isDebugInfo(set Kind) bool { return set == DebugInfo || set == OpenCLDebugInfo }
 
 // Specialized makes the pattern expect the operands of the operation that an
 // OpSpecConstantOp names.

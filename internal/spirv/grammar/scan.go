@@ -118,7 +118,7 @@ func (s *Scanner) Scan(e *Entry, typ, result uint32, args []uint32) ([]Field, er
 		if len(s.fields) < 2 || s.fields[1].Kind != LiteralExtInstInteger {
 			return nil, err
 		}
-		if set := s.Meaning(args[0]).Set; set != DebugInfo && set != OpenCLDebugInfo {
+		if !isDebugInfo(s.Meaning(args[0]).Set) {
 			return nil, err
 		}
 		s.fields = s.fields[:2]
