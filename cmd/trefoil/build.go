@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -19,34 +18,35 @@ import (
 type buildCommand struct {
 	buildArgs            []string
 	output, emit, kernel string
+	spirvVersion         string
 }
 
 func newBuildCommand(buildArgs []string) *cobra.Command {
 	b := &buildCommand{buildArgs: buildArgs}
 	c := &cobra.Command{
 		Use:   "build FILE... [build options]",
-		Short: "Compile kernels, and save a program binary or show the code",
+		Short: "Compile kernels, and save SPIR-V or a program binary, or show the code",
 		Long: `Compile OpenCL C and SPIR-V files and link them. Without -o or --emit, check them and list their kernels.
+In SPIR-V, -g keeps source lines, and -create-library keeps functions for other modules to link to.
 
 ` + buildOptionsHelp,
 		Example: `  trefoil build k.cl -D N=16 -cl-std=CL3.0
+  trefoil build k.cl -o k.spv
   trefoil build k.cl -o k.bin
   trefoil build k.cl --emit asm`,
 		Args: needsFile,
 		RunE: func(_ *cobra.Command, paths []string) error { return b.run(paths) },
 	}
-	c.Flags().StringVarP(&b.output, "output", "o", "", "write a program binary, or what --emit asks for, to `FILE`")
-	c.Flags().StringVar(&b.emit, "emit", "", "show each kernel's optimised code: `ir|asm`")
-	c.Flags().StringVarP(&b.kernel, "kernel", "k", "", "with --emit, show only the kernel `NAME`")
+	c.Flags().StringVarP(&b.output, "output", "o", "", "write to `FILE`: what --emit asks for, SPIR-V for .spv or .spvasm, or else a program binary")
+	c.Flags().StringVar(&b.emit, "emit", "", "write SPIR-V as binary or text, or show each kernel's optimised code: `spirv|spvasm|ir|asm`")
+	c.Flags().StringVar(&b.spirvVersion, "spirv-version", "", "write that `VERSION` of SPIR-V, 1.0 to 1.6 (default: the lowest that serves)")
+	c.Flags().StringVarP(&b.kernel, "kernel", "k", "", "with --emit or SPIR-V, write only the kernel `NAME`")
 	return c
 }
 
 func (b *buildCommand) run(paths []string) error {
-	switch {
-	case b.emit != "" && b.emit != "ir" && b.emit != "asm":
-		return fmt.Errorf("--emit takes ir or asm, not '%s'", b.emit)
-	case b.emit == "" && b.kernel != "":
-		return errors.New("--kernel goes with --emit; a program binary holds all the kernels")
+	if err := b.chooseFormat(); err != nil {
+		return err
 	}
 	sources, err := b.readSources(paths)
 	if err != nil {
@@ -59,6 +59,8 @@ func (b *buildCommand) run(paths []string) error {
 	}
 	elapsed := time.Since(start)
 	switch {
+	case b.emitsSPIRV():
+		return b.emitSPIRV(program)
 	case b.emit != "":
 		return b.emitCode(program)
 	case b.output != "":
