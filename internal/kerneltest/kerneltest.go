@@ -1,5 +1,5 @@
 // Package kerneltest runs kernels for tests: on every target that the machine has, optimised and not,
-// with the IR verified after each pass and guards round every buffer.
+// and once by way of SPIR-V, with the IR verified after each pass and guards round every buffer.
 package kerneltest
 
 import (
@@ -33,6 +33,8 @@ type Launch struct {
 	Output *string
 	// EveryWidth also runs generated code at each width, not only at the one that the compiler chooses.
 	EveryWidth bool
+	// SourceOnly leaves out the run from SPIR-V, for a program that cannot be written so.
+	SourceOnly bool
 	// Indirect says that the kernel may reach memory beyond its arguments, which may overlap or be huge.
 	Indirect bool
 }
@@ -52,22 +54,27 @@ type configuration struct {
 	device   device.Device
 	optimise bool
 	width    int
+	spirv    bool // the program is written as SPIR-V and read back
 }
 
 // configurations starts with the reference: the interpreter, without optimisation.
 var configurations = sync.OnceValue(func() (all []configuration) {
 	for _, target := range slices.Backward(cpu.Targets()) {
 		d := cpu.New(cpu.Options{Target: target, Threads: 2})
-		all = append(all, configuration{target + "-unoptimised", d, false, 0}, configuration{target, d, true, 0})
+		all = append(all, configuration{target + "-unoptimised", d, false, 0, false}, configuration{target, d, true, 0, false})
 	}
 	return all
 })
 
 func (l *Launch) configurations() []configuration {
 	all := slices.Clone(configurations())
-	if fastest := all[len(all)-1]; l.EveryWidth && fastest.device.Info().Target != "interp" {
+	fastest := all[len(all)-1]
+	if l.Source != "" && !l.SourceOnly {
+		all = slices.Insert(all, len(all)-1, configuration{"spirv", fastest.device, true, 0, true})
+	}
+	if l.EveryWidth && fastest.device.Info().Target != "interp" {
 		for _, width := range []int{1, 4, 8, 16, 32} {
-			all = append(all, configuration{fmt.Sprintf("%s-width-%d", fastest.name, width), fastest.device, true, width})
+			all = append(all, configuration{fmt.Sprintf("%s-width-%d", fastest.name, width), fastest.device, true, width, false})
 		}
 	}
 	return all
@@ -201,7 +208,14 @@ func padded(sizes []int, filler uint64) [3]uint64 {
 }
 
 func (r *prepared) run(c configuration) error {
-	program := *r.program
+	program, function := *r.program, r.kernel
+	if c.spirv {
+		back, err := roundTrip(r.program, r.kernel)
+		if err != nil {
+			return err
+		}
+		program, function = *back, back.Module.Func(r.kernel.Name)
+	}
 	program.Optimise, program.Debug.Verify = program.Optimise && c.optimise, true
 	program.Debug.Width = c.width
 	loaded, err := c.device.Load(&program)
@@ -209,7 +223,7 @@ func (r *prepared) run(c configuration) error {
 		return err
 	}
 	defer loaded.Free()
-	kernel, err := loaded.Kernel(r.kernel)
+	kernel, err := loaded.Kernel(function)
 	if err != nil {
 		return err
 	}

@@ -179,7 +179,9 @@ func (e *funcExporter) divisor(dividend uint32, d ir.Value, signed bool) uint32 
 		return id
 	}
 	truth := e.typeOf(t.WithElem(ir.Bool))
-	equals := func(id uint32, bits uint64) uint32 { return e.emit(spirv.OpIEqual, truth, id, e.constant(t, bits).id).id }
+	equals := func(id uint32, bits uint64) uint32 {
+		return e.emit(spirv.OpIEqual, truth, id, e.constant(t, bits).id).id
+	}
 	traps := equals(id, 0)
 	if signed {
 		overflows := e.emit(spirv.OpLogicalAnd, truth, equals(dividend, 1<<(t.Bits()-1)), equals(id, t.Ones()))
