@@ -19,6 +19,7 @@ type buildCommand struct {
 	buildArgs            []string
 	output, emit, kernel string
 	spirvVersion         string
+	library              bool
 }
 
 func newBuildCommand(buildArgs []string) *cobra.Command {
@@ -27,7 +28,7 @@ func newBuildCommand(buildArgs []string) *cobra.Command {
 		Use:   "build FILE... [build options]",
 		Short: "Compile kernels, and save SPIR-V or a program binary, or show the code",
 		Long: `Compile OpenCL C and SPIR-V files and link them. Without -o or --emit, check them and list their kernels.
-In SPIR-V, -g keeps source lines, and -create-library keeps functions for other modules to link to.
+In SPIR-V, -g keeps source lines.
 
 ` + buildOptionsHelp,
 		Example: `  trefoil build k.cl -D N=16 -cl-std=CL3.0
@@ -40,6 +41,7 @@ In SPIR-V, -g keeps source lines, and -create-library keeps functions for other 
 	c.Flags().StringVarP(&b.output, "output", "o", "", "write to `FILE`: what --emit asks for, SPIR-V for .spv or .spvasm, or else a program binary")
 	c.Flags().StringVar(&b.emit, "emit", "", "write SPIR-V as binary or text, or show each kernel's optimised code: `spirv|spvasm|ir|asm`")
 	c.Flags().StringVar(&b.spirvVersion, "spirv-version", "", "write that `VERSION` of SPIR-V, 1.0 to 1.6 (default: the lowest that serves)")
+	c.Flags().BoolVar(&b.library, "library", false, "write SPIR-V for linking: export what is not static, and import what is not defined")
 	c.Flags().StringVarP(&b.kernel, "kernel", "k", "", "with --emit or SPIR-V, write only the kernel `NAME`")
 	return c
 }
@@ -53,7 +55,7 @@ func (b *buildCommand) run(paths []string) error {
 		return err
 	}
 	start := time.Now()
-	program, err := buildSources(sources, b.buildArgs)
+	program, err := buildSources(sources, b.buildArgs, b.library)
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,10 @@ func (b *buildCommand) chooseFormat() error {
 		return errors.New("--kernel goes with --emit; a program binary holds all the kernels")
 	case b.emit == "spirv" && b.output == "":
 		return errors.New("--emit spirv writes a binary: name its file with -o, or use -o - for standard output")
-	case b.spirvVersion != "" && !b.emitsSPIRV():
-		return errors.New("--spirv-version goes with -o FILE.spv, --emit spirv or --emit spvasm")
+	case b.kernel != "" && b.library:
+		return errors.New("--kernel cannot pick from a library, which holds all that it defines")
+	case (b.spirvVersion != "" || b.library) && !b.emitsSPIRV():
+		return errors.New("--spirv-version and --library go with -o FILE.spv, --emit spirv or --emit spvasm")
 	}
 	_, err := parseSPIRVVersion(b.spirvVersion)
 	return err
@@ -53,19 +55,14 @@ func parseSPIRVVersion(text string) (spirv.Version, error) {
 
 func (b *buildCommand) emitSPIRV(program *compile.Program) error {
 	version, _ := parseSPIRVVersion(b.spirvVersion) // chooseFormat has checked it
-	options := spirvir.ExportOptions{Version: version}
+	options := spirvir.ExportOptions{Version: version, Library: b.library}
 	for _, arg := range b.buildArgs {
-		switch arg {
-		case "-g", "-g0", "-g1", "-g2", "-g3":
+		if slices.Contains([]string{"-g", "-g0", "-g1", "-g2", "-g3"}, arg) {
 			options.Lines = arg != "-g0"
-		case "-create-library":
-			options.Library = true
 		}
 	}
 	kernels := program.Module.Kernels()
 	switch {
-	case b.kernel != "" && options.Library:
-		return errors.New("--kernel cannot pick from a library, which holds all that it defines")
 	case b.kernel != "":
 		k, err := chooseKernel(kernels, b.kernel)
 		if err != nil {
@@ -73,7 +70,7 @@ func (b *buildCommand) emitSPIRV(program *compile.Program) error {
 		}
 		program = &compile.Program{Module: &ir.Module{Funcs: []*ir.Func{k}}, Optimise: program.Optimise, Units: program.Units}
 	case len(kernels) == 0 && !options.Library:
-		return errors.New("the program has no kernel; to write its functions for linking, add -create-library")
+		return errors.New("the program has no kernel; to write its functions for linking, add --library")
 	}
 	module, err := program.SPIRV(options)
 	if err != nil {

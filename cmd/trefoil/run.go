@@ -134,7 +134,7 @@ func (r *runCommand) build(context *runtime.Context, device *runtime.Device, sou
 
 func (r *runCommand) load(context *runtime.Context, device *runtime.Device, source compile.Source) (*runtime.Program, error) {
 	if isSPIRV(source) || !runtime.IsBinary(source.Text) {
-		linked, err := buildSources([]compile.Source{source}, r.buildArgs)
+		linked, err := buildSources([]compile.Source{source}, r.buildArgs, false)
 		if err != nil {
 			return nil, err
 		}

@@ -74,11 +74,12 @@ func compileUnit(source compile.Source, options *compile.Options) (unit *compile
 }
 
 // buildSources compiles and links, and shows the log.
-func buildSources(sources []compile.Source, buildArgs []string) (*compile.Program, error) {
+func buildSources(sources []compile.Source, buildArgs []string, library bool) (*compile.Program, error) {
 	options, err := compile.ParseArgs(buildArgs)
 	if err != nil {
 		return nil, err
 	}
+	options.CreateLibrary = library
 	if len(sources) == 1 && !isSPIRV(sources[0]) { // Build skips what no kernel reaches
 		program, log, err := compile.Build(sources[0], options)
 		fmt.Fprint(os.Stderr, log)

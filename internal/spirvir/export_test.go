@@ -28,11 +28,12 @@ func exportSource(t testing.TB, source, buildOptions string, options spirvir.Exp
 	if err != nil {
 		t.Fatal(err)
 	}
+	parsed.CreateLibrary = options.Library
 	program, log, err := compile.Build(compile.Source{Name: "k.cl", Text: source}, parsed)
 	if err != nil {
 		t.Fatal(log)
 	}
-	program.Debug.Verify, options.Library = true, parsed.CreateLibrary
+	program.Debug.Verify = true
 	return program.SPIRV(options)
 }
 
@@ -94,7 +95,7 @@ func builtinCaller(name string, sig clstd.Signature) string {
 }
 
 func TestExportEveryBuiltin(t *testing.T) {
-	const options = "-cl-std=CL3.0 -create-library"
+	const options = "-cl-std=CL3.0"
 	parsed, err := compile.ParseOptions(options)
 	if err != nil {
 		t.Fatal(err)
@@ -115,7 +116,7 @@ func TestExportEveryBuiltin(t *testing.T) {
 	if len(functions) < 5000 {
 		t.Fatalf("only %d overloads", len(functions))
 	}
-	m, err := exportSource(t, strings.Join(functions, ""), options, spirvir.ExportOptions{})
+	m, err := exportSource(t, strings.Join(functions, ""), options, spirvir.ExportOptions{Library: true})
 	checkExported(t, m, err)
 	if _, log, err := compile.Import("", m, nil, parsed); err != nil {
 		t.Error(log)
@@ -156,7 +157,7 @@ func TestExportForm(t *testing.T) {
 			has: "%s FuncParamAttr ByVal\n%s Alignment 32\n%struct_p CPacked\n%struct_s = OpTypeStruct %uchar %struct_p %v3float %ushort %_arr_uchar_uint_30"},
 		{name: "called kernel", source: "kernel void a(global int *x) { *x = 1; } kernel void b(global int *x) { a(x); }",
 			options: "-cl-opt-disable", has: `OpFunctionCall %void %a_body`},
-		{name: "library", options: "-create-library", source: `extern constant int theirs; constant int ours = 4; int get(int);
+		{name: "library", export: spirvir.ExportOptions{Library: true}, source: `extern constant int theirs; constant int ours = 4; int get(int);
 			static int hidden(void) { return theirs; } int put(void) { return get(hidden()); }`,
 			has: "\"theirs\" Import\n\"ours\" Export\n\"get\" Import\n\"put\" Export", lacks: `"hidden" Export`},
 		{name: "events", options: "-cl-opt-disable", source: `event_t start(local int *l, global int *g, event_t e) { return async_work_group_copy(l, g, 4, e); }
@@ -190,15 +191,15 @@ func TestExportForm(t *testing.T) {
 func TestExportRefusals(t *testing.T) {
 	for _, test := range []struct {
 		source, options, want string
-		version               spirv.Version
+		export                spirvir.ExportOptions
 	}{
 		{"kernel void k(global int *x) {\n*x = sub_group_shuffle(*x, 1); }", "-cl-std=CL3.0",
-			"k.cl:2:6: cannot write SPIR-V: a sub-group shuffle needs version 1.3, and 1.2 was asked for", spirv.Version12},
+			"k.cl:2:6: cannot write SPIR-V: a sub-group shuffle needs version 1.3, and 1.2 was asked for", spirvir.ExportOptions{Version: spirv.Version12}},
 		{"struct n { global struct n *next; } ring = {&ring}; kernel void k(global int *x) { *x = ring.next != 0; }", "-cl-std=CL2.0",
-			"the initialiser of 'ring' leads back to its own address", 0},
-		{"int f(int x) { return x ? f(x - 1) : 0; }", "-create-library", "does not allow recursion", 0},
+			"the initialiser of 'ring' leads back to its own address", spirvir.ExportOptions{}},
+		{"int f(int x) { return x ? f(x - 1) : 0; }", "", "does not allow recursion", spirvir.ExportOptions{Library: true}},
 	} {
-		if _, err := exportSource(t, test.source, test.options, spirvir.ExportOptions{Version: test.version}); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := exportSource(t, test.source, test.options, test.export); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
 	}
