@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/builtin"
+	"github.com/trefoil-cl/trefoil/internal/clc/lang"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/opt"
 	"github.com/trefoil-cl/trefoil/internal/spirvir"
@@ -47,6 +48,9 @@ func (p *Program) SPIRV(options spirvir.ExportOptions) (module *spirv.Module, er
 	}()
 	for _, u := range p.Units {
 		options.Language = max(options.Language, int(u.Options.orDefault().Lang.Version))
+	}
+	if slices.ContainsFunc(p.Module.Kernels(), func(k *ir.Func) bool { return k.Kernel.NonUniform }) {
+		options.Language = max(options.Language, int(lang.CL20)) // by which a driver allows partial groups
 	}
 	if options.Library {
 		if err := checkCallDepths(p.Module); err != nil {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,10 +117,12 @@ func TestExportEveryBuiltin(t *testing.T) {
 	if len(functions) < 5000 {
 		t.Fatalf("only %d overloads", len(functions))
 	}
-	m, err := exportSource(t, strings.Join(functions, ""), options, spirvir.ExportOptions{Library: true})
-	checkExported(t, m, err)
-	if _, log, err := compile.Import("", m, nil, parsed); err != nil {
-		t.Error(log)
+	for some := range slices.Chunk(functions, 250) { // spirv-val's time is quadratic in their number
+		m, err := exportSource(t, strings.Join(some, ""), options, spirvir.ExportOptions{Library: true})
+		checkExported(t, m, err)
+		if _, log, err := compile.Import("", m, nil, parsed); err != nil {
+			t.Error(log)
+		}
 	}
 }
 
