@@ -30,7 +30,7 @@ func Export(m *ir.Module, options ExportOptions) (module *spirv.Module, err erro
 		declared: map[string]uint32{}, types: map[uint32]*outType{}, valueTypes: map[ir.Type]*outType{},
 		declTypes: map[*ir.DeclType]*outType{}, variables: map[*ir.Global]outValue{},
 		inputs: map[spirv.BuiltIn]outValue{}, funcs: map[*ir.Func]*outFunc{}, files: map[string]uint32{},
-		computed: map[uint32]bool{},
+		computed: map[uint32]bool{}, targets: map[uint32][]outValue{},
 	}
 	defer func() {
 		switch cause := recover().(type) {
@@ -75,6 +75,7 @@ type exporter struct {
 	valueTypes map[ir.Type]*outType
 	declTypes  map[*ir.DeclType]*outType
 	variables  map[*ir.Global]outValue
+	targets    map[uint32][]outValue // what each variable's initialiser points to
 	inputs     map[spirv.BuiltIn]outValue
 	funcs      map[*ir.Func]*outFunc
 	files      map[string]uint32
@@ -197,12 +198,13 @@ func (x *exporter) finish() *spirv.Module {
 }
 
 // entryPoint returns the operands of a kernel's OpEntryPoint. From version 1.4 they list every
-// variable that it uses, and before that only the inputs.
+// variable that it uses, if only through another's initialiser; and before that only the inputs.
 func (x *exporter) entryPoint(k *outFunc) []uint32 {
 	args := spirv.AppendString([]uint32{uint32(spirv.ExecutionModelKernel), k.id}, k.name)
-	for _, v := range k.uses {
-		if x.version >= spirv.Version14 || v.t.class == spirv.StorageClassInput {
-			args = append(args, v.id)
+	listed := map[uint32]bool{}
+	for work := slices.Clone(k.uses); len(work) > 0; work = work[1:] {
+		if v := work[0]; !listed[v.id] && (x.version >= spirv.Version14 || v.t.class == spirv.StorageClassInput) {
+			listed[v.id], args, work = true, append(args, v.id), append(work, x.targets[v.id]...)
 		}
 	}
 	return args

@@ -139,8 +139,9 @@ func TestExportForm(t *testing.T) {
 			lacks: "OpLine\n(?s)OpFunction .*OpFunction "},
 		{name: "lines", source: "\n" + scale, export: spirvir.ExportOptions{Lines: true}, has: `OpString "k.cl"` + "\nOpLine %\\w+ 2 "},
 		{name: "later version", source: shuffle, options: "-cl-std=CL3.0", has: "Version: 1.3\nOpGroupNonUniformShuffle "},
-		{name: "chosen version", source: "constant int t[2] = {1, 2}; kernel void k(global int *x) { *x = t[*x + 1]; }",
-			export: spirvir.ExportOptions{Version: spirv.Version14}, has: "Version: 1.4\nNoSignedWrap\n\"k\" %t"},
+		{name: "chosen version", source: `constant int t[2] = {1, 2}; constant int *constant p[2] = {t, t + 1};
+			kernel void k(global int *x) { *x = *p[*x + 1]; }`,
+			export: spirvir.ExportOptions{Version: spirv.Version14}, has: "Version: 1.4\nNoSignedWrap\n\"k\" %p %t"},
 		{name: "half in memory", source: "kernel void k(global half *h) { vstore_half(2 * vload_half(0, h), 1, h); }",
 			has: "Float16Buffer", lacks: `Float16\s`},
 		{name: "contraction", source: "kernel void k(global float *x) { x[0] = x[1] * x[2] + x[3]; }", has: " mad ", lacks: "OpFMul"},

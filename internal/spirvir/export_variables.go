@@ -78,6 +78,9 @@ func (x *exporter) defineVariable(g *ir.Global) outValue {
 	}
 	id := x.newID()
 	x.globals.add(spirv.OpVariable, pointer.id, id, args...)
+	for _, r := range g.Relocs {
+		x.targets[id] = append(x.targets[id], x.variables[r.Target])
+	}
 	x.name(id, g.Name)
 	x.decorate(id, spirv.DecorationAlignment, uint32(max(int64(g.Align), t.align)))
 	if g.ReadOnly {
