@@ -33,8 +33,6 @@ type Launch struct {
 	Output *string
 	// EveryWidth also runs generated code at each width, not only at the one that the compiler chooses.
 	EveryWidth bool
-	// SourceOnly leaves out the run from SPIR-V, for a program that cannot be written so.
-	SourceOnly bool
 	// Indirect says that the kernel may reach memory beyond its arguments, which may overlap or be huge.
 	Indirect bool
 }
@@ -69,7 +67,7 @@ var configurations = sync.OnceValue(func() (all []configuration) {
 func (l *Launch) configurations() []configuration {
 	all := slices.Clone(configurations())
 	fastest := all[len(all)-1]
-	if l.Source != "" && !l.SourceOnly {
+	if l.Source != "" {
 		all = slices.Insert(all, len(all)-1, configuration{"spirv", fastest.device, true, 0, true})
 	}
 	if l.EveryWidth && fastest.device.Info().Target != "interp" {

@@ -14,8 +14,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trefoil-cl/trefoil/internal/builtin"
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/kerneltest"
 	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
 	"github.com/trefoil-cl/trefoil/internal/spirvir"
@@ -202,6 +204,8 @@ func TestExportRefusals(t *testing.T) {
 		{"struct n { global struct n *next; } ring = {&ring}; kernel void k(global int *x) { *x = ring.next != 0; }", "-cl-std=CL2.0",
 			"the initialiser of 'ring' leads back to its own address", spirvir.ExportOptions{}},
 		{"int f(int x) { return x ? f(x - 1) : 0; }", "", "does not allow recursion", spirvir.ExportOptions{Library: true}},
+		{"kernel void k(image2d_t i, global int4 *x) { sampler_t s = x->x; *x = read_imagei(i, s, x->xy); }", "",
+			"a sampler must be a constant or a parameter", spirvir.ExportOptions{}},
 	} {
 		if _, err := exportSource(t, test.source, test.options, test.export); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
@@ -232,5 +236,48 @@ func TestExportMemory(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// With its built-ins linked, a kernel has the ops that the front end never makes.
+func TestExportLinkedBuiltins(t *testing.T) {
+	options, err := compile.ParseOptions("-cl-std=CL3.0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, log, err := compile.Build(compile.Source{Text: `kernel void k(global int *x) {
+		int id = get_global_id(0), next = sub_group_shuffle(id, 1), *p = x;
+		atomic_add(x, 3 + id);
+		atomic_cmpxchg(x + 1, 5, 6);
+		mem_fence(CLK_GLOBAL_MEM_FENCE);
+		barrier(CLK_GLOBAL_MEM_FENCE);
+		if (id) return;
+		atomic_store((atomic_int *)p + 2, atomic_load((atomic_int *)p) + next + get_work_dim());
+		x[3] = clz(x[3]) + (to_global(p) != 0) + (to_local(p) != 0);
+		x[4] = as_int(fmin(as_float(x[4]), 0.0f));
+		x[5] = fmax(floor(x[5] / 2.0f), NAN);
+	}`}, options)
+	if err != nil {
+		t.Fatal(log)
+	}
+	program.Module = ir.Extract(program.Module.Kernels()...)
+	if err := builtin.Link(program.Module); err != nil {
+		t.Fatal(err)
+	}
+	const negativeZero = -1 << 31
+	m, err := program.SPIRV(spirvir.ExportOptions{})
+	checkExported(t, m, err)
+	unit, log, err := compile.Import("", m, nil, options)
+	if err != nil {
+		t.Fatal(log)
+	}
+	back, log, err := compile.Link([]*compile.Unit{unit}, options)
+	if err != nil {
+		t.Fatal(log)
+	}
+	x := []int32{0, 5, 0, 1, negativeZero, 7}
+	kerneltest.Run(t, kerneltest.Launch{Program: back, Global: []int{2}, Local: []int{2}, Args: []any{x}})
+	if want := []int32{7, 6, 9, 32, 0, 3}; !slices.Equal(x, want) {
+		t.Errorf("got %v, want %v", x, want)
 	}
 }
