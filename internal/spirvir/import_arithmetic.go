@@ -86,6 +86,9 @@ func (im *importer) binary(e *entry, op ir.Op, ids []uint32) ir.Value {
 	if op == ir.OpShl || op == ir.OpLShr || op == ir.OpAShr { // the count may have another width
 		y = im.Resize(im.F.Type(x), y, false)
 	}
+	if value := im.plainForm(op, x, y); value != ir.None {
+		return value
+	}
 	switch {
 	case e.typ.value.IsFloat():
 		return im.float(op, x, y)
@@ -336,8 +339,11 @@ func (im *importer) cast(e *entry, in *spirv.Instruction) ir.Value {
 		return im.Convert(ir.OpBitcast, to, im.addressOf(im.value(id)))
 	case to.IsPtr():
 		return im.Convert(ir.OpIntToPtr, to, im.Convert(ir.OpBitcast, ir.I64, im.value(id)))
-	case from.Size() != to.Size():
-		im.fail("a bitcast cannot change the number of bits")
+	case from.IsBool(): // llvm-spirv lets this through, though SPIR-V has no such cast
+		bools := im.value(id)
+		return im.reduce(ir.OpOr, im.byLane(from.Lanes(), func(lane int) ir.Value {
+			return im.Select(im.Extract(bools, lane), im.F.Const(to, 1<<lane), im.F.Const(to, 0))
+		}))
 	}
 	return im.Convert(ir.OpBitcast, to, im.value(id))
 }

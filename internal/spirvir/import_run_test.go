@@ -108,6 +108,19 @@ var snippets = []snippet{
 		%a = OpShiftLeftLogical %int %1 %4L; give %a; %b = OpShiftRightArithmetic %int %-8 %1; give %b
 		%c = OpBitCount %int %-1L; give %c; %d = OpNot %int %5; give %d; %e = OpSNegate %int %5; give %e`,
 		want: []int32{16, -4, 64, -6, -5}},
+	{name: "conversions spelt as shifts", items: 2, types: `%bool8 = OpTypeVector %bool 8; %no = OpConstantNull %bool8`, body: `
+		%x = OpIAdd %long %size %2147483647L; %up = OpShiftLeftLogical %long %x %32L
+		%a = OpShiftRightArithmetic %long %up %30L; %ah = OpShiftRightLogical %long %a %32L; %aa = OpUConvert %int %ah; give %aa
+		%less = OpISub %long %up %4294967296L; %thrice = OpIMul %long %3L %less
+		%b = OpShiftRightArithmetic %long %thrice %32L; %bb = OpUConvert %int %b; give %bb
+		%odd = OpIAdd %long %up %2147483648L; %c = OpShiftRightArithmetic %long %odd %31L; %cc = OpUConvert %int %c; give %cc
+		%d = OpBitwiseAnd %long %x %4294967292L; %dd = OpSLessThan %bool %d %2147483647L; givebool %dd
+		%one = OpIEqual %bool %i %1; %v = OpCompositeInsert %bool8 %one %no 5; %e = OpBitcast %char %v; %ee = OpUConvert %int %e; give %ee`,
+		want: []int32{1, math.MaxInt32 - 5, -1, 1, 0, -2, math.MaxInt32 - 2, 1, 0, 32}},
+	{name: "sums spelt as ors", items: 2, body: `
+		%x = OpShiftLeftLogical %int %i %2; %a = OpBitwiseOr %int %x %3; give %a; %b = OpBitwiseOr %int %x %4; give %b
+		%y = OpIAdd %int %x %2; %c = OpBitwiseOr %int %y %3; give %c`,
+		want: []int32{3, 4, 3, 7, 4, 7}},
 	{name: "carries", types: `%pair = OpTypeStruct %int %int`, body: `
 		%a = OpIAddCarry %pair %-1 %3; %a0 = OpCompositeExtract %int %a 0; give %a0; %a1 = OpCompositeExtract %int %a 1; give %a1
 		%b = OpISubBorrow %pair %1 %3; %b1 = OpCompositeExtract %int %b 1; give %b1

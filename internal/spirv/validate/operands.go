@@ -155,7 +155,11 @@ func (v *validator) checkResize(c class) {
 }
 
 func (v *validator) checkBitcast() {
-	to, from := v.result(anyNumber|pointer), v.value(0, anyNumber|pointer)
+	to := v.result(anyNumber | pointer)
+	if from := v.value(0, anyValue); !v.strict && to.class == integer && from.class == booleans && from.lanes == to.width {
+		return
+	}
+	from := v.value(0, anyNumber|pointer)
 	if to.class == pointer && from.class == pointer {
 		v.require(to.storage() == from.storage(), "OpBitcast cannot change a pointer's storage class")
 		return

@@ -61,6 +61,7 @@ func (e *Error) Error() string {
 //     type for its duplicate;
 //   - a constant PtrAccessChain with only an element may have another pointee than its
 //     base, and then steps over the result's;
+//   - a vector of bools may be bitcast to an integer with a bit for each;
 //   - debug instructions may stand anywhere, and their operands may be anything.
 func Module(m *spirv.Module) error { return run(m, false) }
 
