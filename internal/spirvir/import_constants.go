@@ -89,6 +89,9 @@ func (im *importer) declareConstant(e *entry, in *spirv.Instruction) *constant {
 
 func (im *importer) constantOfType(id uint32, want *typ) *constant {
 	c, t := im.constant(id)
+	if limit := im.entry(spirv.ID(id)).limit; limit != unlimited {
+		im.needs64Bits(limit.String())
+	}
 	if t != want && (t.isAggregate() || t.value != want.value) {
 		im.fail("%%%d must have the type %s, not %s", id, want.decl.Name, t.decl.Name)
 	}

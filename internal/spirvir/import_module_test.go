@@ -189,6 +189,13 @@ var refusals = []struct {
 		%v = OpVariable %pnode Function; %w = OpVariable %pnode Function
 		%to = OpBitcast %bytes %v; %from = OpBitcast %bytes %w; OpCopyMemorySized %to %from %8`}, []string{"OpCopyMemorySized", "as bytes"}},
 	{snippet{physical32: true, types: holdsPointer, body: `%v = OpVariable %own Function; %p = OpBitcast %pnode %v`}, []string{"as bytes"}},
+	{snippet{physical32: true, types: holdsPointer + `; %ppnode = OpTypePointer Function %pnode; %pbytes = OpTypePointer Function %bytes`, body: `
+		%v = OpVariable %ppnode Function; %p = OpBitcast %pbytes %v; %hidden = OpLoad %bytes %p`}, []string{"OpLoad", "as bytes"}},
+	{snippet{physical32: true, types: `
+		%v = OpVariable %pint CrossWorkgroup; %n = OpSpecConstantOp %int ConvertPtrToU %v; %w = OpVariable %pint CrossWorkgroup %n`},
+		[]string{"pointer and an integer"}},
+	{snippet{physical32: true, head: `OpCapability UntypedPointersKHR; OpExtension "SPV_KHR_untyped_pointers"`,
+		types: `%any = OpTypeUntypedPointerKHR Function`}, []string{"untyped pointers", "spir64"}},
 }
 
 func TestImportRefusals(t *testing.T) {

@@ -59,11 +59,7 @@ func (im *importer) castPointer32(e *entry, id uint32) ir.Value {
 	}
 	switch {
 	case from == nil || to == nil:
-		if from != nil && from.holdsPointer {
-			e.limit, e.hidden = asBytes, from
-		} else if to != nil && to.holdsPointer {
-			im.needs64Bits(asBytes.String())
-		}
+		im.fail("the type that the pointer points to is not known")
 	case startsWith(from, to):
 	case from.holdsPointer:
 		e.limit, e.hidden = asBytes, from
@@ -76,7 +72,7 @@ func (im *importer) castPointer32(e *entry, id uint32) ir.Value {
 // startsWith reports whether a t has a part at its start that can be used as a u. Bytes do not count,
 // since they are how producers reach the rest.
 func startsWith(t, u *typ) bool {
-	for t != u && !(t.isPointer() && u.isPointer()) {
+	for t != u && (!pointsToPlainData(t) || !pointsToPlainData(u)) {
 		if !t.isAggregate() || t.count == 0 || u.size == 1 {
 			return false
 		}
@@ -84,3 +80,5 @@ func startsWith(t, u *typ) bool {
 	}
 	return true
 }
+
+func pointsToPlainData(t *typ) bool { return t.isPointer() && t.elem != nil && !t.elem.holdsPointer }

@@ -82,6 +82,8 @@ func (im *importer) declareType(e *entry, in *spirv.Instruction) {
 		im.declarePointer(e, spirv.StorageClass(in.Args[0]))
 		if in.Op == spirv.OpTypePointer {
 			im.setPointee(e.typ, im.typ(spirv.ID(in.Args[1])))
+		} else if im.physical32 {
+			im.needs64Bits("untyped pointers hide which objects hold pointers")
 		}
 		return
 	}
