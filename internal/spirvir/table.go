@@ -8,7 +8,6 @@ import (
 
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/ir"
-	"github.com/trefoil-cl/trefoil/internal/spirv/grammar"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
@@ -23,17 +22,6 @@ const (
 	unsignedNumbers
 	floatNumbers
 )
-
-// classOf returns the class of a number of kind k.
-func classOf(k clstd.Kind) operandClass {
-	switch {
-	case k.IsFloat():
-		return floatNumbers
-	case k.IsSigned():
-		return signedNumbers
-	}
-	return unsignedNumbers
-}
 
 // builtinOfExtended returns the built-in for an instruction of OpenCL.std. The names of vector loads and
 // stores, which depend on operands, are left as they are.
@@ -53,18 +41,6 @@ func builtinOfExtended(instruction string) (name string, class operandClass) {
 		return name, unsignedNumbers
 	}
 	return instruction, anyNumbers
-}
-
-// extendedOfBuiltin is the inverse of builtinOfExtended. It returns nil if OpenCL.std lacks the built-in.
-func extendedOfBuiltin(name string, class operandClass) *grammar.Entry {
-	for _, instruction := range [...]string{"s_" + name, "u_" + name, "f" + name, "f" + name + "_common", name} {
-		if n, c := builtinOfExtended(instruction); n == name && (c == class || c == anyNumbers) {
-			if e := grammar.OpenCLStd.Named(instruction); e != nil {
-				return e
-			}
-		}
-	}
-	return nil
 }
 
 // opBuiltin is a core instruction that does the work of a built-in.
