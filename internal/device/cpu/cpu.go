@@ -23,8 +23,9 @@ type Options struct {
 }
 
 const (
-	localMemory = 512 << 10
-	maxThreads  = 1024
+	localMemory  = 512 << 10
+	maxThreads   = 1024
+	minMemoryMiB = 256
 )
 
 type cpu struct {
@@ -40,7 +41,14 @@ type cpu struct {
 func New(options Options) device.Device {
 	m := describeMachine()
 	c := &cpu{engine: chooseEngine(cmp.Or(options.Target, os.Getenv("TREFOIL_ISA")))}
-	c.pool.threads = min(chooseThreads(options.Threads, m.processors), maxThreads)
+	threads := options.Threads
+	if threads <= 0 {
+		threads = setting("TREFOIL_THREADS", 1, m.processors)
+	}
+	c.pool.threads = min(threads, maxThreads)
+	// Programs such as hashcat and the Khronos suite size their work by the device's memory.
+	megabytes := int(m.memory >> 20)
+	m.memory = int64(min(megabytes, setting("TREFOIL_MEMORY_MIB", minMemoryMiB, megabytes))) << 20
 	c.info = device.Info{
 		Name: m.name, Vendor: m.vendor, VendorID: m.vendorID,
 		Target: c.engine.name, ComputeUnits: c.pool.threads, ClockMHz: m.clockMHz, VectorBytes: c.engine.vectorBytes,
@@ -64,15 +72,16 @@ func chooseEngine(name string) *engine {
 	return available[0]
 }
 
-func chooseThreads(asked, processors int) int {
-	text := os.Getenv("TREFOIL_THREADS")
-	if asked > 0 || text == "" {
-		return cmp.Or(max(asked, 0), processors)
+// setting returns the number in an environment variable, or else usual.
+func setting(name string, least, usual int) int {
+	text := os.Getenv(name)
+	if text == "" {
+		return usual
 	}
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 {
-		warn("TREFOIL_THREADS is %q, not a positive number; using %d", text, processors)
-		return processors
+	if err != nil || n < least {
+		warn("%s is %q, not a whole number of %d or more; using %d", name, text, least, usual)
+		return usual
 	}
 	return n
 }

@@ -337,3 +337,13 @@ func BenchmarkLaunch(b *testing.B) {
 		}
 	}
 }
+
+func TestMemorySetting(t *testing.T) {
+	all := New(Options{}).Info().GlobalMemory
+	for text, want := range map[string]int64{"300": 300 << 20, "2G": all, "1": all, "999999999": all} {
+		t.Setenv("TREFOIL_MEMORY_MIB", text)
+		if info := New(Options{}).Info(); info.GlobalMemory != want || info.MaxAlloc > want/2 {
+			t.Errorf("%s: %d bytes of memory, %d in one buffer; want %d", text, info.GlobalMemory, info.MaxAlloc, want)
+		}
+	}
+}
