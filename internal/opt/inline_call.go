@@ -8,11 +8,6 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// InlineCall replaces one call by a copy of its callee, which must have a body.
-func InlineCall(f *ir.Func, call ir.Value) {
-	inlineWhere(f, func(v ir.Value, _ bool) bool { return v == call })
-}
-
 // InlineCalls inlines each call in f whose callee has a body and is wanted, but not the calls that
 // those bodies bring.
 func InlineCalls(f *ir.Func, wanted func(callee *ir.Func) bool) {

@@ -8,7 +8,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/opt"
 )
 
-func TestInlineCallTakesOneCallAndLendsItsPosition(t *testing.T) {
+func TestInlineCallsTakesTheWantedCallAndLendsItsPosition(t *testing.T) {
 	const square = "func @square(%x i32) i32 {\n%y = mul i32 %x, %x\nreturn %y\n}\n"
 	m := ir.MustParse(square + "func @f(%x i32) i32 {\n%a = call i32 @square %x\n%b = call i32 @square %a\nreturn %b\n}")
 	want := ir.MustParse(square + "func @f(%x i32) i32 {\n%a = call i32 @square %x\n%b = mul i32 %a, %a\nreturn %b\n}")
@@ -17,7 +17,11 @@ func TestInlineCallTakesOneCallAndLendsItsPosition(t *testing.T) {
 	call := f.Blocks[0].Values[1]
 	pos := f.Instr(call).Pos
 
-	opt.InlineCall(f, call)
+	seen := 0
+	opt.InlineCalls(f, func(*ir.Func) bool {
+		seen++
+		return seen == 2
+	})
 	if m.String() != want.String() {
 		t.Errorf("got\n%swant\n%s", m, want)
 	}
