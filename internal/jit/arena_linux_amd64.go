@@ -102,6 +102,9 @@ func returnPages(s span) {
 		unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE|unix.MAP_FIXED); err != nil {
 		return
 	}
+	if Profiled() {
+		return // a profiler knows one name for an address
+	}
 	first, _ := slices.BinarySearchFunc(arena.free, s, func(a, b span) int { return a.start - b.start })
 	end := first
 	if end < len(arena.free) && arena.free[end].start == s.end {

@@ -19,13 +19,17 @@ import (
 
 func load(t testing.TB, d device.Device, text string) *kernel {
 	t.Helper()
-	m := ir.MustParse(text)
-	p, err := d.Load(&compile.Program{Module: m, Optimise: true})
+	return loadProgram(t, d, &compile.Program{Module: ir.MustParse(text), Optimise: true})
+}
+
+func loadProgram(t testing.TB, d device.Device, built *compile.Program) *kernel {
+	t.Helper()
+	p, err := d.Load(built)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(p.Free)
-	k, err := p.Kernel(m.Func("k"))
+	k, err := p.Kernel(built.Module.Func("k"))
 	if err != nil {
 		t.Fatal(err)
 	}

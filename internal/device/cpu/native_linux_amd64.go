@@ -28,8 +28,25 @@ func buildNative(r *request) (executable, error) {
 		return nil, err
 	}
 	mapped, err := jit.Load(generated.Bytes)
+	if err != nil {
+		return nil, err
+	}
 	generated.Bytes = nil
-	return native{generated, mapped}, err
+	if jit.Profiled() {
+		nameFunctions(mapped, generated.Symbols, r.kernel.Name)
+	}
+	return native{generated, mapped}, nil
+}
+
+// nameFunctions names a callee with its kernel, since each kernel has its own copy.
+func nameFunctions(mapped *jit.Code, symbols []x86.Symbol, kernel string) {
+	for i, s := range symbols {
+		name := kernel
+		if i < len(symbols)-1 {
+			name += ":" + s.Name
+		}
+		mapped.Name(s.Start, s.End, name)
+	}
 }
 
 func (n native) privateBytes([3]uint64) int { return n.generated.Stack + jit.StackOverhead }

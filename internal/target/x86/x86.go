@@ -33,6 +33,8 @@ type Code struct {
 	Stack int // the bytes that it needs below the stack pointer, with all that it calls
 	// Listing is the code as text, if that was asked for.
 	Listing string
+	// Symbols lists the functions; the kernel is last.
+	Symbols []Symbol
 
 	lines []line
 }
@@ -95,6 +97,7 @@ func generate(m *ir.Module, listing bool) (*Code, error) {
 	last := len(m.Funcs) - 1
 	e.patch(toEntry, e.starts[last])
 	code := &Code{Bytes: append(e.encoder.code, constants.data...), Stack: stack[last], lines: e.lines}
+	code.Symbols = e.symbols(int(poolStart))
 	if listing {
 		code.Listing = e.listing.String() + constants.String()
 	}
