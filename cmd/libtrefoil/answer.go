@@ -78,6 +78,11 @@ func appendValue(data []byte, value any) []byte {
 			data = order.AppendUint64(data, uint64(d.Handle()))
 		}
 		return data
+	case runtime.Strings:
+		for _, text := range v {
+			data = order.AppendUint64(data, uint64(lastingString(text)))
+		}
+		return data
 	case []runtime.NameVersion:
 		for _, entry := range v {
 			var name [cl.NameVersionMaxNameSize]byte

@@ -5,6 +5,7 @@ package main
 // This file is what every entry point has in common: arguments, results and errors.
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -41,7 +42,7 @@ func (c *call) serve(entry *entryPoint) {
 	if context := c.context(entry); context != nil && context.Notify(message) {
 		return
 	}
-	if !returned {
+	if _, unlogged := errors.AsType[runtime.Unlogged](err); unlogged || !returned {
 		fmt.Fprintln(os.Stderr, "trefoil:", message) // no code can say what happened
 	}
 }

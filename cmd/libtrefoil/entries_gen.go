@@ -164,6 +164,8 @@ func extensionSlot(name string) int {
 	switch name {
 	case "clCreateCommandQueueWithPropertiesKHR":
 		return 123
+	case "clCreateProgramWithILKHR":
+		return 138
 	case "clGetKernelSubGroupInfoKHR":
 		return 142
 	case "clGetKernelSuggestedLocalWorkSizeKHR":

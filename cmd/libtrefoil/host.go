@@ -10,6 +10,7 @@ import "C"
 import (
 	"errors"
 	goruntime "runtime"
+	"sync"
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/runtime"
@@ -43,6 +44,17 @@ func dispatchTable() uintptr { return uintptr(C.trefoil_dispatch_address()) }
 func entryAddress(slot int) uintptr { return uintptr(C.trefoil_entry_address(C.int(slot))) }
 
 func goString(text *byte) string { return C.GoString((*C.char)(unsafe.Pointer(text))) }
+
+var lastingStrings sync.Map
+
+// lastingString returns the address of a C string that is never freed, the same for equal texts.
+func lastingString(text string) uintptr {
+	address, ok := lastingStrings.Load(text)
+	if !ok {
+		address, _ = lastingStrings.LoadOrStore(text, uintptr(unsafe.Pointer(C.CString(text))))
+	}
+	return address.(uintptr)
+}
 
 // hostStdout is C's stdout, so that what kernels print keeps its place among what the host prints.
 type hostStdout struct{}

@@ -26,6 +26,7 @@ var piglitResults = map[string]string{
 	"cl-api-get-command-queue-info":                      "fail",
 	"cl-api-get-device-info":                             "fail",
 	"cl-api-get-extension-function-address-for-platform": "fail",
+	"cl-api-set-kernel-arg":                              "fail",
 	"cl-custom-use-sub-buffer-in-kernel":                 "fail",
 	"include-directories.cl":                             "fail",
 	"amdgcn-f32-inline-immediates.cl":                    "fail",

@@ -56,12 +56,12 @@ func clCreateProgramWithBuiltInKernels(c *runtime.Context, count uint32, devices
 	return nil, invalidValue("the devices have no built-in kernels")
 }
 
-func clCreateProgramWithIL(*runtime.Context, *byte, uint64) (*runtime.Program, error) {
-	return nil, runtime.Errorf(cl.InvalidOperation, "SPIR-V is not supported")
+func clCreateProgramWithIL(c *runtime.Context, il *byte, length uint64) (*runtime.Program, error) {
+	return c.NewProgramFromIL(memory(il, length))
 }
 
-func clSetProgramSpecializationConstant(*runtime.Program, uint32, uint64, *byte) error {
-	return runtime.Errorf(cl.InvalidOperation, "SPIR-V is not supported")
+func clSetProgramSpecializationConstant(p *runtime.Program, id uint32, size uint64, value *byte) error {
+	return p.Specialise(id, memory(value, size))
 }
 
 func clSetProgramReleaseCallback(*runtime.Program, uintptr, uintptr) error {

@@ -18,7 +18,12 @@ func Import(name string, module *spirv.Module, specialised map[uint32][]byte, op
 	if name == "" {
 		name = "<spirv>"
 	}
-	unit = &Unit{Source: Source{Name: name}, Options: options, SPIRV: module, dump: newDump(name)}
+	unit = &Unit{Source: Source{Name: name}, Options: options, SPIRV: module, Specialised: specialised, dump: newDump(name)}
+	unit.dump.put("module.spv", func() string {
+		data, _ := module.Encode() // the log tells of a malformed one
+		return string(data)
+	})
+	unit.dump.put("options.txt", func() string { return options.String() + "\n" })
 	r := &diag.Reporter{}
 	guard(r, "the SPIR-V importer", func() {
 		if unit.Module, err = spirvir.Import(module, &options.Lang, specialised); err == nil {

@@ -33,7 +33,8 @@ type Unit struct {
 	Source  Source
 	Options *Options
 	// SPIRV is the module that the unit was imported from, if it was. Source then has only a name.
-	SPIRV *spirv.Module
+	SPIRV       *spirv.Module
+	Specialised map[uint32][]byte // as Import was given it
 
 	files []*diag.File
 	dump  *Dump

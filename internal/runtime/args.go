@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
-	"github.com/trefoil-cl/trefoil/internal/clc/lang"
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
@@ -175,9 +174,6 @@ func (k *Kernel) SetValue(index uint32, value []byte) error {
 func (k *Kernel) SetLocal(index uint32, size uint64) error {
 	if _, err := k.paramOfKind(index, localArg, cl.InvalidArgValue, "local memory"); err != nil {
 		return err
-	}
-	if size == 0 && lang.PlatformVersion < lang.CL31 {
-		return k.argError(cl.InvalidArgSize, index, "is local, so its size cannot be 0")
 	}
 	const beyondAnyDevice = 1 << 48 // the launch refuses it
 	k.bind(index, device.Arg{LocalSize: int(min(size, beyondAnyDevice))}, nil)

@@ -1,63 +1,96 @@
 package runtime
 
 // This file is the format of program binaries, which docs/icd.md specifies. Applications keep them
-// on disk for years, so every later release must go on reading version 1.
+// on disk for years, so every later release must go on reading versions 1 and 2.
 
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/spirv"
 )
 
 const (
 	binaryMagic   = "TREFOIL\x00"
-	binaryVersion = 1
+	binaryVersion = 2
 	// The magic, the version and the checksum of the rest stand first in every version.
 	binaryHeaderSize = len(binaryMagic) + 4 + 4
+)
+
+// The forms of a unit. Version 1 has only source.
+const (
+	formSource = 1
+	formSPIRV  = 2
 )
 
 // recipe is what a binary holds: all that is needed to compile and link the program again.
 type recipe struct {
 	binaryType  uint32 // cl_program_binary_type
 	linkOptions string
-	units       []unitRecipe
+	units       []unitRecipe  // nil unless it was read from a binary
+	data        func() []byte // the binary, which is made when it is first wanted
 }
 
 type unitRecipe struct {
-	source  compile.Source
-	options string
+	source      compile.Source // only a name, if there is a module
+	options     string
+	module      *spirv.Module
+	specialised map[uint32][]byte
 }
 
 func newRecipe(binaryType uint32, units []*compile.Unit, linkOptions string) *recipe {
 	r := &recipe{binaryType: binaryType, linkOptions: linkOptions}
-	for _, u := range units {
-		r.units = append(r.units, unitRecipe{u.Source, u.Options.String()})
-	}
+	r.data = sync.OnceValue(func() []byte { return r.encode(units) })
 	return r
 }
 
-func (r *recipe) encode() []byte {
-	var body binaryWriter
-	body.number(int(r.binaryType))
-	body.text(r.linkOptions)
-	body.number(len(r.units))
-	for _, u := range r.units {
-		body.text(u.source.Name)
-		body.text(u.source.Text)
-		body.text(u.options)
-		body.files(u.source.Headers)
-		body.files(u.source.Files)
+func (r *recipe) encode(units []*compile.Unit) []byte {
+	w := append(binaryWriter(binaryMagic), make([]byte, binaryHeaderSize-len(binaryMagic))...)
+	w.number(int(r.binaryType))
+	w.text(r.linkOptions)
+	w.number(len(units))
+	for _, u := range units {
+		w.unit(u)
 	}
-	data := append(make([]byte, 0, binaryHeaderSize+len(body)), binaryMagic...)
-	data = binary.LittleEndian.AppendUint32(data, binaryVersion)
-	data = binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(body))
-	return append(data, body...)
+	binary.LittleEndian.PutUint32(w[len(binaryMagic):], binaryVersion)
+	binary.LittleEndian.PutUint32(w[len(binaryMagic)+4:], crc32.ChecksumIEEE(w[binaryHeaderSize:]))
+	return w
+}
+
+func (w *binaryWriter) unit(u *compile.Unit) {
+	module := u.SPIRV
+	if module == nil {
+		w.number(formSource)
+		w.text(u.Source.Name)
+		w.text(u.Source.Text)
+		w.text(u.Options.String())
+		w.files(u.Source.Headers)
+		w.files(u.Source.Files)
+		return
+	}
+	data, err := module.Encode()
+	if err != nil {
+		panic(err) // it has been validated
+	}
+	options := *u.Options
+	options.Macros, options.IncludeDirs = nil, nil
+	w.number(formSPIRV)
+	w.text(u.Source.Name)
+	w.text(string(data))
+	w.text(options.String())
+	w.number(len(u.Specialised))
+	for _, id := range slices.Sorted(maps.Keys(u.Specialised)) {
+		w.number(int(id))
+		w.text(string(u.Specialised[id]))
+	}
 }
 
 type binaryWriter []byte
@@ -77,46 +110,78 @@ func (w *binaryWriter) files(files map[string]string) {
 	}
 }
 
+// decodeBinary reads a binary of ours, or a bare SPIR-V module, which counts as a compiled object.
 func decodeBinary(data []byte) (*recipe, error) {
 	if len(data) == 0 {
 		return nil, Errorf(cl.InvalidValue, "the binary is null or empty")
 	}
-	rest, ours := bytes.CutPrefix(data, []byte(binaryMagic))
-	if !ours {
-		return nil, Errorf(cl.InvalidBinary, "the binary is %s; build the program from its source", describeForeign(data))
+	r := &recipe{binaryType: cl.ProgramBinaryTypeCompiledObject}
+	switch {
+	case bytes.HasPrefix(data, []byte(binaryMagic)):
+		if err := r.decode(data[len(binaryMagic):]); err != nil {
+			return nil, err
+		}
+	case IsBinary(string(data[:min(len(data), 4)])):
+		module, err := spirv.Decode(data) // which knows LLVM bitcode too
+		if err != nil {
+			return nil, Unlogged{Errorf(cl.InvalidBinary, "%v", err)}
+		}
+		r.units = []unitRecipe{{module: module}}
+	default:
+		return nil, Errorf(cl.InvalidBinary, "the binary is not Trefoil's, nor SPIR-V; build the program from its source")
 	}
-	in := binaryReader{rest: rest}
+	kept := bytes.Clone(data)
+	r.data = func() []byte { return kept }
+	return r, nil
+}
+
+func (r *recipe) decode(data []byte) error {
+	in := binaryReader{rest: data}
 	version, checksum := in.number(), in.number()
 	if in.short || checksum != crc32.ChecksumIEEE(in.rest) {
-		return nil, Errorf(cl.InvalidBinary, "the binary is damaged or cut short: its checksum does not match")
+		return Errorf(cl.InvalidBinary, "the binary is damaged or cut short: its checksum does not match")
 	}
-	if version != binaryVersion {
-		return nil, Errorf(cl.InvalidBinary, "the binary has format version %d, and this release reads up to %d",
+	if version == 0 || version > binaryVersion {
+		return Errorf(cl.InvalidBinary, "the binary has format version %d, and this release reads up to %d",
 			version, binaryVersion)
 	}
-	r := &recipe{binaryType: in.number(), linkOptions: in.text()}
-	for n := in.number(); n > 0 && !in.short; n-- {
+	r.binaryType, r.linkOptions = in.number(), in.text()
+	var err error
+	for n := in.number(); n > 0 && !in.short && err == nil; n-- {
 		var u unitRecipe
-		u.source.Name, u.source.Text, u.options = in.text(), in.text(), in.text()
-		u.source.Headers, u.source.Files = in.files(), in.files()
+		u, err = in.unit(version)
 		r.units = append(r.units, u)
 	}
 	known := r.binaryType == cl.ProgramBinaryTypeCompiledObject || r.binaryType == cl.ProgramBinaryTypeLibrary ||
 		r.binaryType == cl.ProgramBinaryTypeExecutable
-	if in.short || len(in.rest) > 0 || len(r.units) == 0 || !known {
-		return nil, Errorf(cl.InvalidBinary, "the binary's contents are malformed")
+	if err != nil || in.short || len(in.rest) > 0 || len(r.units) == 0 || !known {
+		return Errorf(cl.InvalidBinary, "the binary's contents are malformed")
 	}
-	return r, nil
+	return nil
 }
 
-func describeForeign(data []byte) string {
-	switch string(data[:min(len(data), 4)]) {
-	case "\x03\x02\x23\x07", "\x07\x23\x02\x03":
-		return "SPIR-V, which is not supported"
-	case "BC\xc0\xde", "\xde\xc0\x17\x0b":
-		return "LLVM bitcode, which is not supported"
+func (r *binaryReader) unit(version uint32) (u unitRecipe, err error) {
+	form := uint32(formSource)
+	if version > 1 {
+		form = r.number()
 	}
-	return "not Trefoil's"
+	u.source.Name = r.text()
+	contents := r.take(r.number())
+	u.options = r.text()
+	switch form {
+	case formSource:
+		u.source.Text, u.source.Headers, u.source.Files = string(contents), r.files(), r.files()
+	case formSPIRV:
+		u.specialised = map[uint32][]byte{}
+		for n := r.number(); n > 0 && !r.short; n-- {
+			id := r.number()
+			u.specialised[id] = []byte(r.text())
+		}
+		u.module, err = spirv.Decode(contents)
+	default:
+		err = errors.New("unknown form")
+	}
+	return u, err
 }
 
 // binaryReader gives zeros once it has run short.
@@ -153,7 +218,8 @@ func (r *binaryReader) files() map[string]string {
 	return files
 }
 
-// IsBinary reports whether a file starts as a program binary does, Trefoil's or another compiler's.
+// IsBinary reports whether a file starts as Trefoil's binaries, SPIR-V or LLVM bitcode do.
 func IsBinary(file string) bool {
-	return strings.HasPrefix(file, binaryMagic) || describeForeign([]byte(file[:min(len(file), 4)])) != describeForeign(nil)
+	starts := [...]string{binaryMagic, "\x03\x02\x23\x07", "\x07\x23\x02\x03", "BC\xc0\xde", "\xde\xc0\x17\x0b"}
+	return slices.ContainsFunc(starts[:], func(start string) bool { return strings.HasPrefix(file, start) })
 }

@@ -20,7 +20,7 @@ type Header struct {
 
 // Build compiles and links the program. done may be nil; it is called if the build began.
 func (p *Program) Build(options string, done func()) error {
-	if p.source == nil && p.given == nil {
+	if p.source == nil && p.il == nil && p.given == nil {
 		return Errorf(cl.InvalidOperation, "the program was made by linking, and cannot be built")
 	}
 	return p.change(options, done, func(b *builder) error {
@@ -29,29 +29,48 @@ func (p *Program) Build(options string, done func()) error {
 			return err
 		}
 		b.failure = cl.BuildProgramFailure
-		if p.given != nil {
+		switch {
+		case p.il != nil:
+			if err := b.compile(p.ilUnit(), parsed); err != nil {
+				return err
+			}
+			return b.link(parsed, "")
+		case p.given != nil:
 			return b.rebuild(p.given)
 		}
 		return b.build(*p.source, parsed)
 	})
 }
 
-// Compile turns the program's source into an object for Link.
-func (p *Program) Compile(options string, headers []Header, done func()) error {
-	if p.source == nil {
-		return Errorf(cl.InvalidOperation, "the program has no source to compile")
-	}
+// withHeaders returns the program's source as a unit that may include the headers.
+func (p *Program) withHeaders(headers []Header) (unitRecipe, error) {
 	source := *p.source
 	source.Headers = map[string]string{}
 	for _, h := range headers {
 		if err := p.context.checkInput(h.Program); err != nil {
-			return err
+			return unitRecipe{}, err
 		}
 		if h.Program.source == nil {
-			return Errorf(cl.InvalidOperation, "the program for header %q has no source", h.Name)
+			return unitRecipe{}, Errorf(cl.InvalidOperation, "the program for header %q has no source", h.Name)
 		}
 		if _, taken := source.Headers[h.Name]; !taken {
 			source.Headers[h.Name] = h.Program.source.Text
+		}
+	}
+	return unitRecipe{source: source}, nil
+}
+
+// Compile turns the program's source or SPIR-V into an object for Link. SPIR-V ignores the headers.
+func (p *Program) Compile(options string, headers []Header, done func()) (err error) {
+	var unit unitRecipe
+	switch {
+	case p.il != nil:
+		unit = p.ilUnit()
+	case p.source == nil:
+		return Errorf(cl.InvalidOperation, "the program has no source or SPIR-V to compile")
+	default:
+		if unit, err = p.withHeaders(headers); err != nil {
+			return err
 		}
 	}
 	return p.change(options, done, func(b *builder) error {
@@ -60,7 +79,7 @@ func (p *Program) Compile(options string, headers []Header, done func()) error {
 			return err
 		}
 		b.failure = cl.CompileProgramFailure
-		if err := b.compile(source, parsed); err != nil {
+		if err := b.compile(unit, parsed); err != nil {
 			return err
 		}
 		b.recipe = newRecipe(cl.ProgramBinaryTypeCompiledObject, b.units, "")
@@ -200,8 +219,15 @@ func (b *builder) note(log string, err error) error {
 	return &Error{b.failure, strings.TrimSuffix(log, "\n")}
 }
 
-func (b *builder) compile(source compile.Source, options *compile.Options) error {
-	unit, log, err := compile.Compile(source, options)
+func (u unitRecipe) compile(options *compile.Options) (unit *compile.Unit, log string, err error) {
+	if u.module != nil {
+		return compile.Import(u.source.Name, u.module, u.specialised, options)
+	}
+	return compile.Compile(u.source, options)
+}
+
+func (b *builder) compile(u unitRecipe, options *compile.Options) error {
+	unit, log, err := u.compile(options)
 	b.units = append(b.units, unit)
 	return b.note(log, err)
 }
@@ -220,7 +246,7 @@ func (b *builder) recompile(r *recipe) error {
 		if err != nil {
 			return b.note("", err)
 		}
-		if err := b.compile(u.source, options); err != nil {
+		if err := b.compile(u, options); err != nil {
 			return err
 		}
 	}
@@ -229,7 +255,7 @@ func (b *builder) recompile(r *recipe) error {
 
 // rebuild makes an executable of a binary, with the options that the binary was made with.
 func (b *builder) rebuild(r *recipe) error {
-	if len(r.units) == 1 && r.linkOptions == "" { // Build skips what no kernel reaches
+	if len(r.units) == 1 && r.units[0].module == nil && r.linkOptions == "" { // Build skips what no kernel reaches
 		options, err := compile.ParseOptions(r.units[0].options)
 		if err != nil {
 			return b.note("", err)

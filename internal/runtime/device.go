@@ -35,7 +35,7 @@ const (
 // Info answers a cl_device_info query.
 func (d *Device) Info(param uint32) (any, error) {
 	for _, topic := range [...]func(uint32) any{
-		d.identityInfo, d.executionInfo, d.memoryInfo, d.imageInfo, d.arithmeticInfo, languageInfo, absentInfo,
+		d.identityInfo, d.executionInfo, d.memoryInfo, d.imageInfo, d.arithmeticInfo, languageInfo, ilInfo, absentInfo,
 	} {
 		if answer := topic(param); answer != nil {
 			return answer, nil
@@ -281,9 +281,9 @@ func absentInfo(param uint32) any {
 		return uint64(0)
 	case cl.DevicePartitionProperties, cl.DevicePartitionType:
 		return []uint64{0}
-	case cl.DeviceBuiltInKernels, cl.DeviceILVersion:
+	case cl.DeviceBuiltInKernels:
 		return ""
-	case cl.DeviceBuiltInKernelsWithVersion, cl.DeviceILsWithVersion:
+	case cl.DeviceBuiltInKernelsWithVersion:
 		return []NameVersion{}
 	}
 	return nil

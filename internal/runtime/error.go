@@ -51,3 +51,8 @@ func Guard(work func() error) (err error) {
 	}()
 	return work()
 }
+
+// Unlogged marks a fault in a module that leaves no program, and so no log, to tell of it.
+type Unlogged struct{ error }
+
+func (u Unlogged) Unwrap() error { return u.error }

@@ -71,7 +71,7 @@ func TestArguments(t *testing.T) {
 	f.fails(set(0, handle(sampler)), cl.InvalidMemObject)
 	f.fails(set(0, handle(foreign)), cl.InvalidContext)
 	f.fails(set(2, handle(buffer)), cl.InvalidArgValue)
-	f.fails(set(2, nil), cl.InvalidArgSize)
+	f.ok(set(2, nil)) // since OpenCL 3.1
 	f.fails(set(3, ramp(12)), cl.InvalidArgSize, "int3 v", "16 bytes")
 	f.fails(set(3, nil), cl.InvalidArgValue)
 	f.fails(set(5, handle(0)), cl.InvalidMemObject)

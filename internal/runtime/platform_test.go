@@ -37,7 +37,7 @@ func TestDeviceInfo(t *testing.T) {
 	for _, v := range must(f.device.Info(cl.DeviceOpenCLCAllVersions)).([]NameVersion) {
 		versions = append(versions, v.Version)
 	}
-	f.equal(versions, []uint32{0x400000, 0x401000, 0x402000, 0xc00000})
+	f.equal(versions, []uint32{0x400000, 0x401000, 0x402000, 0xc00000, 0xc01000})
 }
 
 func TestProperties(t *testing.T) {

@@ -11,13 +11,15 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/spirv"
 )
 
-// Program is source, a binary or the result of a link. The front end does not depend on the device,
+// Program is source, SPIR-V, a binary or the result of a link. The front end does not depend on the device,
 // so a program is built once for all devices of its context.
 type Program struct {
 	counted
 	source *compile.Source // nil unless it was created from source
+	il     *intermediate   // nil unless it was created from SPIR-V, be it as a binary
 	given  *recipe         // nil unless it was created from a binary
 
 	mu      sync.Mutex
@@ -91,6 +93,9 @@ func (c *Context) NewProgramFromBinaries(devices []*Device, binaries [][]byte) (
 	}
 	p := c.newProgram()
 	p.given, p.recipe = given, given
+	if spirv.IsBinary(binaries[len(binaries)-1]) {
+		p.il = &intermediate{module: given.units[0].module}
+	}
 	return p, outcomes, nil
 }
 
@@ -150,6 +155,7 @@ func (p *Program) checkExecutable() error {
 }
 
 // Binary returns the program in a form that NewProgramFromBinaries takes, or nil if it is not built.
+// The caller must not change it.
 func (p *Program) Binary() []byte {
 	p.mu.Lock()
 	r := p.recipe
@@ -157,7 +163,7 @@ func (p *Program) Binary() []byte {
 	if r == nil {
 		return nil
 	}
-	return r.encode()
+	return r.data()
 }
 
 // Info answers a cl_program_info query. The answer to CL_PROGRAM_BINARIES is a [][]byte.
@@ -178,7 +184,10 @@ func (p *Program) Info(param uint32) (any, error) {
 		}
 		return p.source.Text, nil
 	case cl.ProgramIL:
-		return []byte{}, nil
+		if p.il == nil {
+			return []byte{}, nil
+		}
+		return p.il.data, nil
 	case cl.ProgramBinarySizes:
 		return slices.Repeat([]uint64{uint64(len(p.Binary()))}, len(devices)), nil
 	case cl.ProgramBinaries:

@@ -120,7 +120,7 @@ func TestBadBinariesAreRefused(t *testing.T) {
 	newer := bytes.Clone(good)
 	newer[len(binaryMagic)] = 99
 	f.fails(errOf(f.load(newer)), cl.InvalidBinary, "version 99")
-	f.fails(errOf(f.load([]byte("BC\xc0\xde\x35\x14"))), cl.InvalidBinary, "LLVM")
+	f.fails(errOf(f.load([]byte("BC\xc0\xde\x35\x14"))), cl.InvalidBinary, "LLVM", "llvm-spirv")
 	f.fails(errOf(f.load([]byte("\x7fELF\x02\x01"))), cl.InvalidBinary, "not Trefoil's")
 	f.fails(errOf(f.load(nil)), cl.InvalidValue)
 }

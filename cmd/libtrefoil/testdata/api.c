@@ -66,7 +66,6 @@ static void handles(void) {
 static void lacking(void) {
 	REFUSED(clCreatePipe(context, 0, 4, 4, NULL, &err), CL_INVALID_OPERATION);
 	CHECK(strstr(told, "pipes"));
-	REFUSED(clCreateProgramWithIL(context, "\3\2\43\7", 4, &err), CL_INVALID_OPERATION);
 	REFUSED(clCreateProgramWithBuiltInKernels(context, 1, &device, "k", &err), CL_INVALID_VALUE);
 	REFUSED(clCreateFromGLBuffer(context, 0, 1, &err), CL_INVALID_CONTEXT);
 	GIVES(clSetDefaultDeviceCommandQueue(context, device, NULL), CL_INVALID_OPERATION);
@@ -110,6 +109,32 @@ static void programs(void) {
 	binary[size / 2] ^= 1;
 	REFUSED(clCreateProgramWithBinary(context, 1, &device, &size, &given, &status, &err), CL_INVALID_BINARY);
 	GIVES(status, CL_INVALID_BINARY);
+}
+
+static void spirv(void) {
+	// kernel void k(global uint *p) { *p = a constant with the SpecId 9; }
+	const uint32_t module[] = {
+		0x07230203, 0x10000, 0, 9, 0, // the header
+		0x20011, 4, 0x20011, 6, 0x3000e, 2, 2, 0x4000f, 6, 6, 'k', 0x40047, 5, 1, 9, // capabilities to decorations
+		0x20013, 1, 0x40015, 2, 32, 0, 0x40020, 3, 5, 2, 0x40021, 4, 1, 3, 0x40032, 2, 5, 0, // types and the constant
+		0x50036, 1, 6, 0, 4, 0x30037, 3, 7, 0x200f8, 8, 0x3003e, 7, 5, 0x100fd, 0x10038, // the function
+	};
+	clCreateProgramWithILKHR_fn create = clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR");
+	cl_program program = MADE(create(context, module, sizeof module, &err));
+	int value = 42, data = 0;
+	OK(clSetProgramSpecializationConstant(program, 9, sizeof value, &value));
+	OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+	run_on(MADE(clCreateKernel(program, "k", &err)), 1, &data, sizeof data);
+	CHECK(data == 42);
+	REFUSED(clCreateKernel(program, "k.1", &err), CL_INVALID_KERNEL_NAME);
+	CHECK(strstr(told, "the program has k"));
+	REFUSED(clCreateProgramWithIL(context, "BC\xc0\xde", 4, &err), CL_INVALID_VALUE);
+	CHECK(strstr(told, "LLVM bitcode") && strstr(told, "llvm-spirv"));
+
+	const cl_device_info instruction_sets = 0x12B9; // older headers lack its name
+	const char *names[16];
+	OK(clGetDeviceInfo(device, instruction_sets, sizeof names, names, NULL));
+	CHECK(strcmp(names[0], "OpenCL.std") == 0);
 }
 
 static void images(void) {
@@ -212,6 +237,7 @@ int main(int argc, char **argv) {
 	CASE(handles);
 	CASE(lacking);
 	CASE(programs);
+	CASE(spirv);
 	CASE(images);
 	CASE(callbacks);
 	CASE(threads);

@@ -46,6 +46,7 @@ var lackedFeatures = []string{"GL", "D3D", "DX9", "EXT"}
 var sameAs = map[string]string{
 	"clIcdGetPlatformIDsKHR":                "clGetPlatformIDs",
 	"clCreateCommandQueueWithPropertiesKHR": "clCreateCommandQueueWithProperties",
+	"clCreateProgramWithILKHR":              "clCreateProgramWithIL",
 	"clGetKernelSubGroupInfoKHR":            "clGetKernelSubGroupInfo",
 	"clGetKernelSuggestedLocalWorkSizeKHR":  "clGetKernelSuggestedLocalWorkSize",
 }

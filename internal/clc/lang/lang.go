@@ -19,7 +19,7 @@ const (
 	// DefaultVersion applies without -cl-std, however new the device.
 	DefaultVersion = CL12
 	// PlatformVersion is the version of OpenCL that the devices report.
-	PlatformVersion = CL30
+	PlatformVersion = CL31
 )
 
 // Versions lists what -cl-std accepts.
