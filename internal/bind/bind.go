@@ -3,47 +3,42 @@
 package bind
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/array"
+	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
-	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
-// Request is what a command line says about a launch.
+// Request is what a command line says about a launch's arguments.
 type Request struct {
 	Values  []string // name=value
 	Outputs []string // name=file, or a file alone
-	Global  []int    // the size of what is generated without one
 }
 
 // Arguments are the arguments of a kernel.
 type Arguments struct {
-	kernel *runtime.Kernel
-	queue  *runtime.Queue
-	global []int
+	launch *capture.Launch
+	kernel *ir.Func
+	global []int // the size of what is generated without one
 	limit  array.Limit
 	list   []*argument
 }
 
 type argument struct {
 	*ir.Param
-	index   uint32
+	index   int
+	arg     *capture.Arg
 	value   string
 	given   bool
 	outputs []string
-
-	// These are for a buffer or an image.
-	initial *array.Array
-	mem     *runtime.Mem
-	region  [3]uint64 // of an image
-	slack   []byte    // after a small buffer
+	initial *array.Array // of a buffer or an image
 }
 
 func (a *argument) isLocal() bool {
@@ -61,12 +56,19 @@ func (a *argument) isWritable() bool {
 	return a.isMemory() && a.Type.Space != ir.SpaceConstant && !a.Const
 }
 
-// Set sets all of a kernel's arguments. An error names every one that is wrong or missing.
-func Set(kernel *runtime.Kernel, queue *runtime.Queue, limit array.Limit, request Request) (*Arguments, error) {
-	args := &Arguments{kernel: kernel, queue: queue, global: request.Global, limit: limit}
-	params := kernel.Function().Params
-	for i := range params {
-		args.list = append(args.list, &argument{Param: &params[i], index: uint32(i)})
+// Set gives a launch, which has its range, the arguments of a kernel. One that was captured keeps
+// those that the request leaves out. An error names every argument that is wrong or missing.
+func Set(launch *capture.Launch, kernel *ir.Func, limit array.Limit, request Request) (*Arguments, error) {
+	args := &Arguments{launch: launch, kernel: kernel, limit: limit}
+	for _, n := range launch.Global {
+		args.global = append(args.global, int(min(n, math.MaxInt)))
+	}
+	captured := len(launch.Args) > 0
+	if !captured {
+		launch.Args = make([]capture.Arg, len(kernel.Params))
+	}
+	for i := range kernel.Params {
+		args.list = append(args.list, &argument{Param: &kernel.Params[i], index: i, arg: &launch.Args[i]})
 	}
 	var errs []error
 	for _, word := range request.Values {
@@ -76,15 +78,54 @@ func Set(kernel *runtime.Kernel, queue *runtime.Queue, limit array.Limit, reques
 		errs = append(errs, args.addOutput(word))
 	}
 	for _, a := range args.list {
-		if !a.given && (a.outputs == nil || !a.isWritable()) {
-			errs = append(errs, fmt.Errorf("%s has no value; %s", a.Name, a.hint()))
-		} else if err := args.set(a); err != nil {
-			errs = append(errs, fmt.Errorf("%s=%s: %w", a.Name, abbreviate(a.value), err))
-		} else {
-			errs = append(errs, a.checkOutputs())
-		}
+		errs = append(errs, args.complete(a, captured))
+		a.arg.Name = a.Name
 	}
 	return args, errors.Join(errs...)
+}
+
+func (args *Arguments) complete(a *argument, captured bool) error {
+	switch {
+	case !a.given && captured:
+		if err := args.adopt(a); err != nil {
+			return fmt.Errorf("%s: %w", a.Name, err)
+		}
+	case !a.given && (a.outputs == nil || !a.isWritable()):
+		return fmt.Errorf("%s has no value; %s", a.Name, a.hint())
+	default:
+		if err := args.set(a); err != nil {
+			return fmt.Errorf("%s=%s: %w", a.Name, abbreviate(a.value), err)
+		}
+	}
+	return a.checkOutputs()
+}
+
+// adopt gives a captured buffer or image its type and shape.
+func (args *Arguments) adopt(a *argument) (err error) {
+	if !a.arg.HasMemory() {
+		return nil
+	}
+	if a.initial, err = View(a.Param, a.arg, args.launch.Contents()); err == nil && a.arg.Image == nil {
+		a.initial, err = args.shaped(a.initial, nil)
+	}
+	return err
+}
+
+// View returns a buffer or an image as an array. A buffer ends with its last whole element.
+func View(p *ir.Param, arg *capture.Arg, contents capture.Contents) (*array.Array, error) {
+	data := contents.Of(arg)
+	switch {
+	case arg.Image != nil && p.Decl.Kind == ir.DeclImage:
+		return imageView(arg.Image, data), nil
+	case arg.Image != nil || p.Decl.Kind != ir.DeclPointer:
+		return nil, fmt.Errorf("the launch has a value of the kind %s for it", arg.Kind)
+	}
+	t, err := array.TypeOf(p.Decl.Elem)
+	if err != nil || t.Size() > len(data) { // the kernel casts the pointer, if it uses it
+		t = array.Vector(array.Uint8, 1)
+	}
+	count := len(data) / t.Size()
+	return &array.Array{Type: t, Shape: []int{count}, Data: data[:count*t.Size()]}, nil
 }
 
 func abbreviate(value string) string {
@@ -149,13 +190,14 @@ func (args *Arguments) set(a *argument) error {
 	case a.Decl.Kind == ir.DeclImage:
 		return args.setImage(a)
 	case a.Decl.Kind == ir.DeclSampler:
-		return args.setSampler(a)
+		return a.setSampler()
 	case a.isLocal():
 		count, err := strconv.ParseUint(a.value, 10, 32)
 		if err != nil || count == 0 {
 			return errors.New("local memory takes its number of elements")
 		}
-		return args.kernel.SetLocal(a.index, count*uint64(max(a.Decl.Elem.Size, 1)))
+		*a.arg = capture.Arg{Kind: capture.KindLocal, Size: count * uint64(max(a.Decl.Elem.Size, 1))}
+		return nil
 	case a.Decl.Kind == ir.DeclPointer:
 		return args.setBuffer(a)
 	}
@@ -167,12 +209,14 @@ func (args *Arguments) set(a *argument) error {
 	if err != nil {
 		return err
 	}
-	return args.kernel.SetValue(a.index, value.Data)
+	*a.arg = capture.Arg{Kind: capture.KindValue, Value: value.Data}
+	return nil
 }
 
 func (args *Arguments) setBuffer(a *argument) error {
 	if a.value == "null" {
-		return args.kernel.SetMem(a.index, nil)
+		*a.arg = capture.Arg{Kind: capture.KindNull}
+		return nil
 	}
 	t, err := array.TypeOf(a.Decl.Elem)
 	if err != nil {
@@ -181,48 +225,8 @@ func (args *Arguments) setBuffer(a *argument) error {
 	if a.initial, err = args.readArray(a, t, t); err != nil {
 		return err
 	}
-	if a.mem, err = a.newBuffer(args.kernel.Context()); err != nil {
-		return err
-	}
-	return args.kernel.SetMem(a.index, a.mem)
-}
-
-// Reset gives each buffer and image that the kernel may write its first contents again.
-func (args *Arguments) Reset() error {
-	for _, a := range args.list {
-		if a.mem == nil || !a.isWritable() {
-			continue
-		}
-		if err := args.transfer(a, a.initial.Data, args.queue.WriteBuffer, args.queue.WriteImage); err != nil {
-			return err
-		}
-	}
+	*a.arg = args.launch.AddMemory(a.initial.Data)
 	return nil
-}
-
-// result returns the present contents of a buffer or image, and whether they have changed.
-func (args *Arguments) result(a *argument) (result *array.Array, changed bool, err error) {
-	result = &array.Array{Type: a.initial.Type, Shape: a.initial.Shape, Data: make([]byte, len(a.initial.Data))}
-	err = args.transfer(a, result.Data, args.queue.ReadBuffer, args.queue.ReadImage)
-	return result, !bytes.Equal(result.Data, a.initial.Data), err
-}
-
-type (
-	bufferTransfer = func(*runtime.Mem, uint64, []byte, runtime.When) (*runtime.Event, error)
-	imageTransfer  = func(*runtime.Mem, [3]uint64, [3]uint64, uint64, uint64, []byte, runtime.When) (*runtime.Event, error)
-)
-
-func (args *Arguments) transfer(a *argument, host []byte, buffer bufferTransfer, image imageTransfer) (err error) {
-	var event *runtime.Event
-	if a.Decl.Kind == ir.DeclImage {
-		event, err = image(a.mem, [3]uint64{}, a.region, 0, 0, host, runtime.When{Block: true})
-	} else {
-		event, err = buffer(a.mem, 0, host, runtime.When{Block: true})
-	}
-	if err != nil {
-		return err
-	}
-	return event.Release()
 }
 
 // Signature returns a kernel's declaration.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/array"
+	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
@@ -42,13 +43,13 @@ var channelTypes = [...]struct {
 }
 
 func (args *Arguments) setImage(a *argument) (err error) {
-	desc, dims := &runtime.ImageDesc{}, 0
+	im, dims := &capture.Image{}, 0
 	for _, t := range imageTypes {
 		if t.name == strings.Replace(a.Decl.Name, "_depth", "", 1) {
-			desc.Type, dims = t.kind, t.dims
+			im.Type, dims = t.kind, t.dims
 		}
 	}
-	access := accessedAs(args.kernel.Function(), int(a.index), map[passedImage]bool{})
+	access := accessedAs(args.kernel, a.index, map[passedImage]bool{})
 	if access == (array.Scalar{}) {
 		access = array.Float32
 	}
@@ -75,29 +76,43 @@ func (args *Arguments) setImage(a *argument) (err error) {
 	if isDepth {
 		format.Order = cl.Depth
 	}
-	a.region = [3]uint64{1, 1, 1}
+	size := [3]uint64{1, 1, 1}
 	for i, n := range shape {
 		if i < dims {
-			a.region[i] = uint64(n)
+			size[i] = uint64(n)
 		} else if n > 1 {
 			return fmt.Errorf("an %s cannot have the size %s", a.Decl.Name, array.FormatShape(shape))
 		}
 	}
-	desc.Width, desc.Height, desc.Depth, desc.Layers = a.region[0], a.region[1], a.region[2], a.region[dims-1]
-	if a.mem, err = newImage(args.kernel.Context(), format, desc, a.initial.Data); err != nil {
-		return err
+	if im.Type == cl.MemObjectImage1DArray {
+		size[1], size[2] = 1, size[1]
 	}
-	return args.kernel.SetMem(a.index, a.mem)
+	im.Order, im.ChannelType, im.Width, im.Height, im.Slices = format.Order, format.Type, size[0], size[1], size[2]
+	im.RowPitch = im.Width * im.PixelSize()
+	im.SlicePitch = im.RowPitch * im.Height
+	*a.arg = args.launch.AddMemory(a.initial.Data)
+	a.arg.Kind, a.arg.Image = capture.KindImage, im
+	return nil
 }
 
-func newImage(c *runtime.Context, format *runtime.ImageFormat, desc *runtime.ImageDesc, pixels []byte) (_ *runtime.Mem, err error) {
-	if desc.Type != cl.MemObjectImage1DBuffer {
-		return c.NewImage(nil, cl.MemCopyHostPtr, format, desc, pixels)
+// imageView gives pixels the type in which they are stored.
+func imageView(im *capture.Image, pixels []byte) *array.Array {
+	words, wordSize := im.Format().Layout()
+	stored := array.Scalar{Kind: ir.DeclUnsigned, Size: wordSize}
+	switch im.ChannelType {
+	case cl.SnormInt8, cl.SnormInt16, cl.SignedInt8, cl.SignedInt16, cl.SignedInt32:
+		stored.Kind = ir.DeclSigned
+	case cl.HalfFloat, cl.Float:
+		stored.Kind = ir.DeclFloat
 	}
-	if desc.From, err = c.NewBuffer(nil, cl.MemCopyHostPtr, uint64(len(pixels)), pixels); err != nil {
-		return nil, err
+	view := &array.Array{Type: array.Vector(stored, words), Data: pixels}
+	region := im.Region()
+	for _, t := range imageTypes {
+		for i := 0; t.kind == im.Type && i < t.dims; i++ {
+			view.Shape = append(view.Shape, int(region[i]))
+		}
 	}
-	return c.NewImage(nil, 0, format, desc, nil)
+	return view
 }
 
 func imageFormat(t *array.Type, channels int, access array.Scalar) (*runtime.ImageFormat, error) {
@@ -168,7 +183,7 @@ func accessedBy(callee *ir.Func, param int, seen map[passedImage]bool) array.Sca
 	return array.Scalar{}
 }
 
-func (args *Arguments) setSampler(a *argument) error {
+func (a *argument) setSampler() error {
 	normalized, addressing, filter := false, uint32(cl.AddressClampToEdge), uint32(cl.FilterNearest)
 	for word := range strings.SplitSeq(a.value, ",") {
 		switch word {
@@ -195,9 +210,6 @@ func (args *Arguments) setSampler(a *argument) error {
 	if !normalized && (addressing == cl.AddressRepeat || addressing == cl.AddressMirroredRepeat) {
 		return fmt.Errorf("a sampler repeats only normalized coordinates; write %s=%s,normalized", a.Name, a.value)
 	}
-	sampler, err := args.kernel.Context().NewSampler(normalized, addressing, filter)
-	if err != nil {
-		return err
-	}
-	return args.kernel.SetSampler(a.index, sampler)
+	*a.arg = capture.Arg{Kind: capture.KindSampler, Sampler: &capture.Sampler{Normalized: normalized, Addressing: addressing, Filter: filter}}
+	return nil
 }

@@ -3,6 +3,7 @@ package bind
 // This file prints and saves results.
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/trefoil-cl/trefoil/internal/array"
+	"github.com/trefoil-cl/trefoil/internal/capture"
 )
 
 func (args *Arguments) addOutput(word string) error {
@@ -44,7 +46,7 @@ func (a *argument) checkOutputs() error {
 	for _, path := range a.outputs {
 		var err error
 		switch {
-		case a.mem == nil:
+		case a.initial == nil:
 			err = errors.New("only a buffer or an image can be saved")
 		case path == "-":
 		case formatOf(path) == noFormat:
@@ -70,20 +72,18 @@ func checkDirectory(path string) error {
 
 // Deliver saves the results that were asked for. If none was, it prints those that the kernel
 // changed, and those that began as zeros and so were meant for results.
-func (args *Arguments) Deliver(stdout, stderr io.Writer) error {
+func (args *Arguments) Deliver(after capture.Contents, stdout, stderr io.Writer) error {
 	saving := false
 	for _, a := range args.list {
 		saving = saving || a.outputs != nil
 	}
 	var errs []error
 	for _, a := range args.list {
-		if a.outputs == nil && (saving || a.mem == nil || !a.isWritable()) {
+		if a.outputs == nil && (saving || a.initial == nil || !a.isWritable()) {
 			continue
 		}
-		result, changed, err := args.result(a)
-		if err != nil {
-			return err
-		}
+		result := &array.Array{Type: a.initial.Type, Shape: a.initial.Shape, Data: after.Of(a.arg)[:len(a.initial.Data)]}
+		changed := !bytes.Equal(result.Data, a.initial.Data)
 		if !saving && (changed || strings.HasPrefix(a.value, "zeros")) {
 			_, err := fmt.Fprintf(stdout, "%s = %s\n", a.Name, result)
 			errs = append(errs, err)

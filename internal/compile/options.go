@@ -213,3 +213,13 @@ func (o *Options) String() string {
 	}
 	return strings.Join(args, " ")
 }
+
+// AddOptions returns the text of options with more after them, which a shell has split.
+func AddOptions(text string, more []string) (string, error) {
+	args, err := splitOptions(text)
+	if err != nil {
+		return "", err
+	}
+	options, err := ParseArgs(append(args, more...))
+	return options.String(), err
+}

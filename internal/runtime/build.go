@@ -286,7 +286,7 @@ func (b *builder) link(options *compile.Options, text string) error {
 }
 
 func (b *builder) load(linked *compile.Program, linkOptions string) error {
-	x := &executable{module: linked.Module}
+	x := &executable{linked: linked, module: linked.Module}
 	x.argInfo = slices.ContainsFunc(linked.Units, func(u *compile.Unit) bool { return u.Options.Lang.KernelArgInfo })
 	x.init(x, b.context)
 	for _, d := range b.context.devices {

@@ -127,11 +127,20 @@ func (f ImageFormat) wordSize() int {
 	return 4
 }
 
-func (f ImageFormat) pixelSize() uint64 {
-	if f.packedBits() != nil {
-		return uint64(f.wordSize())
+// Layout returns how many words a pixel has, and their size. A format that does not exist has none.
+func (f ImageFormat) Layout() (words, wordSize int) {
+	switch order := f.describe(); {
+	case order == nil:
+		return 0, 0
+	case f.packedBits() == nil:
+		return len(order.channels), f.wordSize()
 	}
-	return uint64(f.wordSize() * len(f.describe().channels))
+	return 1, f.wordSize()
+}
+
+func (f ImageFormat) pixelSize() uint64 {
+	words, wordSize := f.Layout()
+	return uint64(words * wordSize)
 }
 
 // encode returns the pixel that write_image would store. color holds floats, ints or uints, as the

@@ -41,6 +41,7 @@ type product struct {
 // again or released while they run.
 type executable struct {
 	counted
+	linked  *compile.Program
 	module  *ir.Module
 	argInfo bool             // a unit was compiled with -cl-kernel-arg-info
 	loaded  []device.Program // by the context's devices
@@ -129,14 +130,14 @@ func (p *Program) KernelNames() ([]string, error) {
 	return p.executable.kernelNames(), nil
 }
 
-// Kernels returns the declarations of the kernels, which the caller must not change.
-func (p *Program) Kernels() ([]*ir.Func, error) {
+// Linked returns the executable's program, or nil if there is none.
+func (p *Program) Linked() *compile.Program {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.checkExecutable(); err != nil {
-		return nil, err
+	if p.executable == nil {
+		return nil
 	}
-	return p.executable.module.Kernels(), nil
+	return p.executable.linked
 }
 
 func (x *executable) kernelNames() []string {
