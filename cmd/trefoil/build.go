@@ -13,6 +13,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
 type buildCommand struct {
@@ -150,7 +151,7 @@ func (b *buildCommand) code(program *compile.Program, kernel *ir.Func) (string, 
 		return module.String(), nil
 	}
 	// Variables get their real addresses when a program is loaded.
-	code, err := program.X86(module, abi.Facts{}, func(*ir.Global) (uint64, error) { return placeholderAddress, nil }, true)
+	code, err := program.X86(x86.Named(os.Getenv("TREFOIL_ISA")), module, abi.Facts{}, func(*ir.Global) (uint64, error) { return placeholderAddress, nil }, true)
 	if err != nil {
 		return "", err
 	}

@@ -14,7 +14,7 @@ import (
 
 // X86 generates the code for a module from Kernel, which it uses up. address places the program's
 // global and constant variables. With listing, the code comes as text too.
-func (p *Program) X86(m *ir.Module, facts abi.Facts, address func(*ir.Global) (uint64, error), listing bool) (code *x86.Code, err error) {
+func (p *Program) X86(target *x86.Target, m *ir.Module, facts abi.Facts, address func(*ir.Global) (uint64, error), listing bool) (code *x86.Code, err error) {
 	name, last := m.Funcs[len(m.Funcs)-1].Name, "optimise"
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -24,7 +24,7 @@ func (p *Program) X86(m *ir.Module, facts abi.Facts, address func(*ir.Global) (u
 	var addressErr error
 	dump := p.Dump(name)
 	locals, _ := abi.LocalLayout(m)
-	code, err = x86.Compile(m, widen.Options{
+	code, err = target.Compile(m, widen.Options{
 		Facts: facts, Optimise: p.Optimise, Width: p.Debug.Width, Locals: locals,
 		Address: func(g *ir.Global) uint64 {
 			at, err := address(g)

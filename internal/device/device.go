@@ -21,7 +21,7 @@ type Device interface {
 type Info struct {
 	Name, Vendor string
 	VendorID     uint32
-	Target       string // what runs kernels: "avx2" or "interp"
+	Target       string // what runs kernels: "avx512", "avx2" or "interp"
 	ComputeUnits int
 	ClockMHz     int
 	VectorBytes  int

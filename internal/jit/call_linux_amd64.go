@@ -6,13 +6,8 @@ package jit
 import (
 	_ "unsafe" // for go:linkname
 
-	"golang.org/x/sys/cpu"
 	"golang.org/x/sys/unix"
 )
-
-// Supported reports whether this processor runs x86-64-v3 code. No processor has these features but
-// lacks the rest of that level.
-func Supported() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 }
 
 //go:linkname entersyscall runtime.entersyscall
 func entersyscall()

@@ -6,11 +6,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/trefoil-cl/trefoil/internal/testenv"
 )
 
 func TestFaultsInACHost(t *testing.T) {
-	if !Supported() {
+	if !cpu.X86.HasAVX2 {
 		t.Skip("the processor lacks AVX2")
 	}
 	dir := t.TempDir()

@@ -16,12 +16,14 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 )
 
 func load(t testing.TB, instructions ...string) *Code {
 	t.Helper()
-	if !Supported() {
+	if !cpu.X86.HasAVX2 {
 		t.Skip("the processor lacks AVX2")
 	}
 	text, err := hex.DecodeString(strings.Join(instructions, ""))

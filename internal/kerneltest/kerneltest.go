@@ -70,9 +70,11 @@ func (l *Launch) configurations() []configuration {
 	if l.Source != "" {
 		all = slices.Insert(all, len(all)-1, configuration{"spirv", fastest.device, true, 0, true})
 	}
-	if l.EveryWidth && fastest.device.Info().Target != "interp" {
-		for _, width := range []int{1, 4, 8, 16, 32} {
-			all = append(all, configuration{fmt.Sprintf("%s-width-%d", fastest.name, width), fastest.device, true, width, false})
+	for _, c := range configurations() {
+		if l.EveryWidth && c.optimise && c.device.Info().Target != "interp" {
+			for _, width := range []int{1, 4, 8, 16, 32} {
+				all = append(all, configuration{fmt.Sprintf("%s-width-%d", c.name, width), c.device, true, width, false})
+			}
 		}
 	}
 	return all

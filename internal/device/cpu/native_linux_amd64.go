@@ -10,11 +10,12 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
-func nativeEngines() []*engine {
-	if !jit.Supported() {
-		return nil
+func nativeEngines() (engines []*engine) {
+	for _, target := range x86.Native() {
+		build := func(r *request) (executable, error) { return buildNative(target, r) }
+		engines = append(engines, &engine{target.Name(), target.RegisterBytes(), build})
 	}
-	return []*engine{{"avx2", 32, buildNative}}
+	return engines
 }
 
 type native struct {
@@ -22,8 +23,8 @@ type native struct {
 	mapped    *jit.Code
 }
 
-func buildNative(r *request) (executable, error) {
-	generated, err := r.source.X86(r.module, r.facts, r.address, false)
+func buildNative(target *x86.Target, r *request) (executable, error) {
+	generated, err := r.source.X86(target, r.module, r.facts, r.address, false)
 	if err != nil {
 		return nil, err
 	}

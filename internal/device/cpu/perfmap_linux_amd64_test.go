@@ -13,7 +13,7 @@ import (
 
 // The setting is read once, so the test runs itself again with it.
 func TestPerfMapNamesKernelsAndCallees(t *testing.T) {
-	if !jit.Supported() {
+	if len(Targets()) == 1 {
 		t.Skip("this processor runs no generated code")
 	}
 	if !jit.Profiled() {

@@ -31,7 +31,7 @@ func generate(t *testing.T, source string) *x86.Code {
 	if err != nil {
 		t.Fatal(err)
 	}
-	code, err := program.X86(m, facts, func(*ir.Global) (uint64, error) { return 1 << 40, nil }, true)
+	code, err := program.X86(&x86.Target{}, m, facts, func(*ir.Global) (uint64, error) { return 1 << 40, nil }, true)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,9 @@ type state struct {
 
 type allocator struct {
 	*liveness
-	pool *pool
+	pool        *pool
+	allocatable [numClasses]regSet
+	every       regSet
 	state
 	free  regSet
 	where []reg
@@ -46,10 +48,11 @@ type allocator struct {
 func allocate(fn *function, p *pool) *allocator {
 	blocks, regs := len(fn.blocks), len(fn.vregs)
 	a := &allocator{
-		liveness: analyse(fn), pool: p, where: make([]reg, regs), favourite: make([]reg, regs), feeds: make([]vreg, regs),
+		liveness: analyse(fn), pool: p, allocatable: fn.allocatable(), where: make([]reg, regs), favourite: make([]reg, regs), feeds: make([]vreg, regs),
 		entry: make([]state, blocks), exit: make([]state, blocks), code: make([][]realInst, blocks),
 		spilled: make([]bool, regs), liveMark: make([]ir.BlockID, regs), labels: blocks,
 	}
+	a.every = a.allocatable[general] | a.allocatable[vector] | a.allocatable[opmask]
 	for v := range regs {
 		a.where[v], a.favourite[v], a.liveMark[v] = noReg, noReg, ir.NoBlock
 	}
@@ -74,7 +77,7 @@ func allocate(fn *function, p *pool) *allocator {
 	return a
 }
 
-func (set regSet) first() reg { return reg(bits.TrailingZeros32(uint32(set))) }
+func (set regSet) first() reg { return reg(bits.TrailingZeros64(uint64(set))) }
 
 func (a *allocator) emit(in realInst) {
 	in.origin = a.origin
@@ -124,10 +127,12 @@ func (a *allocator) storeTo(memory operand, r reg, size uint8) {
 	switch {
 	case r < ymm0:
 		a.plain(opStore, 8, r, memory, 0)
+	case r >= k0:
+		a.plain(opKstore, 2, r, memory, 0)
 	case size == 8:
 		a.plain(opVstoreq, 8, r, memory, 0)
 	default:
-		a.plain(opVstoreups, 32, r, memory, 0)
+		a.plain(opVstoreups, size, r, memory, 0)
 	}
 }
 
@@ -137,12 +142,14 @@ func (a *allocator) copyTo(r reg, from operand, size uint8) {
 	case from == direct(r):
 	case r < ymm0:
 		a.plain(opMov, 8, r, from, 0)
+	case r >= k0:
+		a.plain(opKmov, 2, r, from, 0)
 	case size == 8 && from.area != noMemory:
 		a.plain(opVmovq, 8, r, from, 0)
 	case size == 8:
 		a.plain(opVmovups, 16, r, from, 0)
 	default:
-		a.plain(opVmovups, 32, r, from, 0)
+		a.plain(opVmovups, size, r, from, 0)
 	}
 }
 
@@ -164,7 +171,7 @@ func (a *allocator) remake(r reg, v vreg) {
 		a.plain(opMovImm, 8, r, operand{}, info.bits)
 	case info.source == slotAddress:
 		a.plain(opLea, 8, r, at(areaSlots, int32(info.bits)), 0)
-	case info.source == pooled && [32]byte(a.pool.data[info.bits:]) == [32]byte{}:
+	case info.source == pooled && info.class == vector && a.pool.isZero(info.bits, info.size):
 		a.emit(realInst{op: opVpxor, size: 16, reg: r, vvvv: r, rm: direct(r)})
 	default:
 		a.copyTo(r, a.home(v), info.size)
@@ -184,7 +191,7 @@ func (a *allocator) wanted(v vreg) reg {
 
 // vacant returns a free register for v, or noReg.
 func (a *allocator) vacant(v vreg) reg {
-	choices := a.free & allocatable[a.fn.vregs[v].class] &^ a.pinned
+	choices := a.free & a.allocatable[a.fn.vregs[v].class] &^ a.pinned
 	switch r := a.wanted(v); {
 	case r != noReg && choices&r.bit() != 0:
 		return r
@@ -201,7 +208,7 @@ func (a *allocator) take(v vreg) reg {
 	r := a.vacant(v)
 	if r == noReg {
 		furthest := int64(-1)
-		for set := allocatable[a.fn.vregs[v].class] &^ a.pinned; set != 0; set &= set - 1 {
+		for set := a.allocatable[a.fn.vregs[v].class] &^ a.pinned; set != 0; set &= set - 1 {
 			distance := a.distance(a.holds[set.first()], a.position, a.block.loop)
 			if a.stored&set.first().bit() != 0 {
 				distance *= 2 // it costs no store

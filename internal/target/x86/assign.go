@@ -2,13 +2,11 @@ package x86
 
 // Giving one instruction its registers, by the rules of its form.
 
-const everyRegister = 0xffffffff &^ (1<<rax | 1<<rsp | 1<<r15)
-
 func (a *allocator) instruction(in *inst) {
 	a.origin, a.pinned = in.origin, 0
 	switch in.op {
 	case opCall:
-		a.vacate(everyRegister)
+		a.vacate(a.every)
 	case opDivide, opMulHigh:
 		a.vacate(rdx.bit())
 	case opLaneLoop:
@@ -20,16 +18,27 @@ func (a *allocator) instruction(in *inst) {
 		}
 	}
 	out := realInst{op: in.op, size: in.size, double: in.double, cond: in.cond, imm: int64(in.imm), reg: noReg, vvvv: noReg}
+	form := encodings[in.op].form
+	if out.broadcast = in.broadcast; in.src[srcMask] != 0 && form != formGather && form != formScatter {
+		out.mask = a.inRegister(in.src[srcMask]).number()
+		out.zeroing = !in.merges && !in.op.has(writes|toMask) && in.op != opVpblendm
+	}
 	var dst reg
-	switch encodings[in.op].form {
+	switch form {
 	case formSpecial:
 		dst = a.spellOut(in)
 	case formTied, formTiedOne:
 		dst = a.tied(in, out)
 	case formFMA:
 		dst = a.fma(in, out)
+	case formTernary:
+		dst = a.ternary(in, out)
 	case formGather:
 		dst = a.gather(in, out)
+	case formScatter:
+		out.rm, out.reg = a.memory(in), a.inRegister(in.src[srcA])
+		out.mask = a.spentMask(in)
+		a.emit(out)
 	default:
 		dst = a.simple(in, out)
 	}
@@ -59,10 +68,7 @@ func (a *allocator) result(in *inst) reg {
 	return a.take(in.dst)
 }
 
-func (in *inst) swap() {
-	in.src[srcA], in.src[srcB] = in.src[srcB], in.src[srcA]
-	in.dies = in.dies&^3 | in.dies&1<<1 | in.dies>>1&1
-}
+func (in *inst) swap() { in.exchange(srcA, srcB) }
 
 // memory returns the instruction's own memory operand.
 func (a *allocator) memory(in *inst) operand {
@@ -84,12 +90,18 @@ func (a *allocator) simple(in *inst, out realInst) reg {
 	if in.op.has(commutes) && in.area == noMemory && a.where[in.src[srcA]] == noReg {
 		in.swap()
 	}
-	first, third, dst := a.inRegister(in.src[srcA]), a.inRegister(in.src[srcC]), noReg
+	first, third, dst := a.inRegister(in.src[srcA]), noReg, noReg
+	if !in.merges {
+		third = a.inRegister(in.src[srcC])
+	}
 	form := encodings[in.op].form
 	if form != formNone && form != formMR {
 		out.rm = a.second(in)
 	}
-	if in.dst != 0 {
+	switch {
+	case in.merges:
+		dst = a.overwritable(in, srcC)
+	case in.dst != 0:
 		dst = a.result(in)
 	}
 	switch form {
@@ -169,9 +181,13 @@ func asAddress(out *realInst, first reg) (operand, bool) {
 	return operand{}, false
 }
 
-// fma picks the operand to overwrite, and with it one of the three encodings.
+// fma picks the operand to overwrite, and with it one of the three encodings. One that merges has
+// that operand in imm.
 func (a *allocator) fma(in *inst, out realInst) reg {
-	victim := a.fmaVictim(in)
+	victim := int(in.imm)
+	if !in.merges {
+		victim = a.victim(in)
+	}
 	if victim == srcB {
 		in.swap()
 		victim = srcA
@@ -192,9 +208,9 @@ func (a *allocator) fma(in *inst, out realInst) reg {
 	return out.reg
 }
 
-// fmaVictim prefers an operand that dies, best in the register that dst wants; then one that has to
+// victim picks the operand to overwrite. It prefers an operand that dies, best in the register that dst wants; then one that has to
 // be loaded anyway.
-func (a *allocator) fmaVictim(in *inst) int {
+func (a *allocator) victim(in *inst) int {
 	victim, best := srcC, 0
 	for _, source := range [...]int{srcC, srcA, srcB} {
 		score := 0
@@ -214,11 +230,46 @@ func (a *allocator) fmaVictim(in *inst) int {
 	return victim
 }
 
+// ternary overwrites whichever operand suits, if the instruction can be rewritten for that.
+func (a *allocator) ternary(in *inst, out realInst) reg {
+	switch {
+	case in.op == opVpternlog:
+		if !in.merges {
+			in.exchange(srcA, a.victim(in))
+		}
+		if in.area == noMemory && a.where[in.src[srcC]] == noReg {
+			in.exchange(srcB, srcC)
+		}
+		out.imm = int64(in.imm)
+	case !a.expendable(in, srcA):
+		in.exchange(srcA, srcC)
+		out.op = opVpermi2
+	}
+	out.vvvv, out.rm = a.inRegister(in.src[srcC]), a.second(in)
+	out.reg = a.overwritable(in, srcA)
+	a.emit(out)
+	return out.reg
+}
+
+// spentMask returns a copy of the mask for a gather or scatter to clear.
+func (a *allocator) spentMask(in *inst) uint8 {
+	if a.expendable(in, srcMask) {
+		return a.where[in.src[srcMask]].number()
+	}
+	r := a.take(in.src[srcMask])
+	a.fetch(r, in.src[srcMask])
+	return r.number()
+}
+
 // gather needs a copy of the mask, which it clears, and a result that shares no operand's register.
 func (a *allocator) gather(in *inst, out realInst) reg {
 	out.rm = a.memory(in)
-	out.reg, out.vvvv = a.take(in.dst), a.take(in.dst)
-	a.fetch(out.vvvv, in.src[srcB])
+	if out.reg = a.take(in.dst); in.src[srcMask] != 0 {
+		out.mask = a.spentMask(in)
+	} else {
+		out.vvvv = a.take(in.dst)
+		a.fetch(out.vvvv, in.src[srcB])
+	}
 	a.emit(realInst{op: opVpxor, size: 16, reg: out.reg, vvvv: out.reg, rm: direct(out.reg)})
 	a.emit(out)
 	return out.reg

@@ -10,7 +10,7 @@ func (fn *function) clean() {
 	loadAt := make([]int32, len(fn.vregs))
 	for b := range fn.blocks {
 		block := &fn.blocks[b]
-		block.foldLoads(uses, loadAt)
+		block.foldLoads(uses, loadAt, fn.AVX512)
 		block.insts = slices.DeleteFunc(block.insts, func(in inst) bool { return in.op == opNone })
 	}
 }
@@ -67,7 +67,7 @@ func (fn *function) dropDead() []int32 {
 }
 
 // foldLoads uses loadAt, which is zero before and after, for the place of each load, counted from 1.
-func (b *block) foldLoads(uses, loadAt []int32) {
+func (b *block) foldLoads(uses, loadAt []int32, broadcasts bool) {
 	lastWrite := int32(0)
 	for i := range b.insts {
 		in := &b.insts[i]
@@ -76,22 +76,29 @@ func (b *block) foldLoads(uses, loadAt []int32) {
 				return false
 			}
 			load := &b.insts[loadAt[v]-1]
+			if !load.op.has(plainLoad) {
+				return broadcasts && in.op.has(perLane) && in.size >= 16 && load.op.rmBytes(load.size) == in.op.laneBytes(in.double)
+			}
 			return load.op.rmBytes(load.size) >= in.op.rmBytes(in.size)
 		}
 		if in.op != opNone && in.area == noMemory && !in.op.has(regOnly) && encodings[in.op].form != formSpecial {
-			if in.op.has(commutes) && !foldable(in.src[srcB]) && foldable(in.src[srcA]) {
-				in.src[srcA], in.src[srcB] = in.src[srcB], in.src[srcA]
+			switch {
+			case foldable(in.src[srcB]):
+			case in.op == opVpternlog && foldable(in.src[srcC]):
+				in.exchange(srcB, srcC)
+			case (in.op.has(commutes) || in.op == opVpternlog) && foldable(in.src[srcA]) && !in.mergesInto(srcA):
+				in.exchange(srcA, srcB)
 			}
 			if v := in.src[srcB]; foldable(v) {
 				load := &b.insts[loadAt[v]-1]
 				*in = address{load.area, load.src[srcBase], load.src[srcIndex], load.scale, load.disp}.apply(*in)
-				in.src[srcB], in.origin, load.op = 0, load.origin, opNone
+				in.src[srcB], in.origin, in.broadcast, load.op = 0, load.origin, !load.op.has(plainLoad), opNone
 			}
 		}
 		switch {
 		case in.op.has(writes) || in.kept:
 			lastWrite = int32(i + 1)
-		case in.op.has(plainLoad) && in.area != noMemory:
+		case in.area != noMemory && (in.op.has(plainLoad) || in.op == opVpbroadcastd || in.op == opVpbroadcastq):
 			loadAt[in.dst] = int32(i + 1)
 		}
 	}

@@ -115,7 +115,7 @@ func (m *mover) runReady(toRegisters bool) bool {
 func (m *mover) breakCycle() {
 	first := m.moves[0]
 	temporary := aside
-	if r := m.idle(m.fn.vregs[first.v].class); r != noReg && r != rax {
+	if r := m.idle(m.fn.vregs[first.v].class); r != noReg && r != rax && r != k0 {
 		temporary = place(r)
 	}
 	m.perform(move{temporary, first.from, first.v})
@@ -129,15 +129,12 @@ func (m *mover) breakCycle() {
 
 // idle returns a register that holds nothing of use just now, or noReg.
 func (m *mover) idle(c class) reg {
-	for set := allocatable[c] &^ m.settled; set != 0; set &= set - 1 {
+	for set := m.allocatable[c] &^ m.settled; set != 0; set &= set - 1 {
 		if m.readers[set.first()] == 0 {
 			return set.first()
 		}
 	}
-	if c == general {
-		return rax
-	}
-	return noReg
+	return [...]reg{general: rax, vector: noReg, opmask: k0}[c]
 }
 
 func (m *mover) memoryOf(p place) operand {
@@ -168,8 +165,9 @@ func (m *mover) perform(x move) {
 		via := m.idle(info.class)
 		if via == noReg {
 			via = ymm0
-			m.storeTo(at(areaScratch, 32), via, 32)
-			defer m.copyTo(via, at(areaScratch, 32), 32)
+			whole := uint8(m.fn.RegisterBytes())
+			m.storeTo(at(areaScratch, 64), via, whole)
+			defer m.copyTo(via, at(areaScratch, 64), whole)
 		}
 		load(via)
 		m.storeTo(m.memoryOf(x.to), via, info.size)

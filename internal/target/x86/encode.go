@@ -24,14 +24,16 @@ func at(a area, disp int32) operand { return operand{area: a, base: noReg, index
 
 // realInst is an instruction with real operands, named by the fields that encode them.
 type realInst struct {
-	op             opcode
-	size           uint8
-	double         bool
-	cond           cond
-	reg, vvvv, is4 reg
-	rm             operand
-	origin         ir.Value
-	imm            int64
+	op                 opcode
+	size               uint8
+	double             bool
+	cond               cond
+	reg, vvvv, is4     reg
+	mask               uint8 // the number of a mask register, or 0
+	zeroing, broadcast bool
+	rm                 operand
+	origin             ir.Value
+	imm                int64
 }
 
 // fixup is a 32-bit field that is to hold the distance from end to a target.
@@ -49,12 +51,10 @@ func fitsInt8(n int64) bool  { return n == int64(int8(n)) }
 func fitsInt32(n int64) bool { return n == int64(int32(n)) }
 
 // high is the bit of a register's number that does not fit in ModRM.
-func high(r reg) byte {
-	if r == noReg {
-		return 0
-	}
-	return byte(r) >> 3 & 1
-}
+func high(r reg) byte { return r.number() >> 3 & 1 }
+
+// upper is the bit that only EVEX has room for.
+func upper(r reg) byte { return r.number() >> 4 }
 
 func (e *encoder) bytes(b ...byte) { e.code = append(e.code, b...) }
 
@@ -91,14 +91,21 @@ func (e *encoder) encode(in *realInst) {
 	case enc.traits&imm8 != 0 || enc.form == formRVMR:
 		immBytes = 1
 	}
-	if enc.traits&vex != 0 {
+	dispUnit := int32(1)
+	switch {
+	case in.needsEVEX() && enc.traits&vexOnly != 0:
+		panic("no EVEX form of " + in.String())
+	case in.needsEVEX():
+		e.evexPrefix(in, enc, field, rm)
+		dispUnit = in.memoryBytes()
+	case enc.traits&vex != 0:
 		e.vexPrefix(in, enc, field, rm)
-	} else {
+	default:
 		e.legacyPrefix(in, enc, field, rm)
 	}
 	e.bytes(code)
 	if enc.form != formNone {
-		e.modRM(field, rm, immBytes)
+		e.modRM(field, rm, immBytes, dispUnit)
 	}
 	switch {
 	case enc.form == formRVMR:
@@ -155,15 +162,11 @@ func (e *encoder) vexPrefix(in *realInst, enc *encoding, field reg, rm operand) 
 	if enc.traits&byElement != 0 {
 		last = elementPrefix(in)
 	}
-	if in.size == 32 {
+	if in.size == 32 || enc.traits&longVEX != 0 {
 		last |= 4
 	}
-	if in.vvvv == noReg {
-		last |= 15 << 3
-	} else {
-		last |= ^byte(in.vvvv) & 15 << 3
-	}
-	wide := enc.traits&w1 != 0 || enc.traits&sized != 0 && in.size == 8 || enc.form == formFMA && in.double
+	last |= ^in.vvvv.number() & 15 << 3
+	wide := in.vexW()
 	extension := high(rm.index)<<6 | high(rm.base)<<5
 	if !wide && extension == 0 && enc.space == m0F {
 		e.bytes(0xc5, ^high(field)<<7|last)
@@ -173,6 +176,48 @@ func (e *encoder) vexPrefix(in *realInst, enc *encoding, field reg, rm operand) 
 		last |= 0x80
 	}
 	e.bytes(0xc4, (high(field)<<7|extension)^0xe0|enc.space, last)
+}
+
+func (in *realInst) vexW() bool {
+	return in.op.has(w1) || in.op.has(sized) && in.size == 8 || encodings[in.op].form == formFMA && in.double
+}
+
+func (in *realInst) needsEVEX() bool {
+	if !in.op.has(vex | evex) {
+		return false
+	}
+	return in.op.has(evex) || in.size == 64 || in.mask != 0 || in.broadcast ||
+		upper(in.reg)|upper(in.vvvv)|upper(in.rm.base)|upper(in.rm.index) != 0
+}
+
+// memoryBytes is how much of memory an instruction takes at once. EVEX counts short displacements in it.
+func (in *realInst) memoryBytes() int32 {
+	if form := encodings[in.op].form; in.broadcast || form == formGather || form == formScatter {
+		return int32(in.op.laneBytes(in.double))
+	}
+	return int32(in.op.rmBytes(in.size))
+}
+
+func (e *encoder) evexPrefix(in *realInst, enc *encoding, field reg, rm operand) {
+	x, v := high(rm.index), upper(in.vvvv)|upper(rm.index)
+	if rm.area == noMemory {
+		x = upper(rm.base)
+	}
+	second := enc.prefix
+	if enc.traits&byElement != 0 {
+		second = elementPrefix(in)
+	}
+	if in.vexW() || in.op.laneBytes(in.double) == 8 {
+		second |= 0x80
+	}
+	third := in.size/32<<5 | (v^1)<<3 | in.mask
+	if in.broadcast {
+		third |= 0x10
+	}
+	if in.zeroing {
+		third |= 0x80
+	}
+	e.bytes(0x62, (high(field)<<7|x<<6|high(rm.base)<<5|upper(field)<<4)^0xf0|enc.space, second|^in.vvvv.number()&15<<3|4, third)
 }
 
 // elementPrefix is 0 to 3 for ps, pd, ss and sd.
@@ -186,7 +231,7 @@ func elementPrefix(in *realInst) (prefix byte) {
 	return prefix
 }
 
-func (e *encoder) modRM(field reg, rm operand, immBytes int) {
+func (e *encoder) modRM(field reg, rm operand, immBytes int, dispUnit int32) {
 	head := byte(field) & 7 << 3
 	switch rm.area {
 	case noMemory:
@@ -210,7 +255,7 @@ func (e *encoder) modRM(field reg, rm operand, immBytes int) {
 	}
 	base := byte(rm.base) & 7
 	switch {
-	case !fitsInt8(int64(rm.disp)):
+	case rm.disp%dispUnit != 0 || !fitsInt8(int64(rm.disp/dispUnit)):
 		head |= 0x80
 	case rm.disp != 0 || base == 5: // rbp and r13 have no form without a displacement
 		head |= 0x40
@@ -223,7 +268,7 @@ func (e *encoder) modRM(field reg, rm operand, immBytes int) {
 	if head&0x80 != 0 {
 		e.int32(rm.disp)
 	} else if head&0x40 != 0 {
-		e.bytes(byte(rm.disp))
+		e.bytes(byte(rm.disp / dispUnit))
 	}
 }
 

@@ -22,7 +22,7 @@ func (a *allocator) enter(b ir.BlockID) {
 	for _, v := range a.holds {
 		a.where[v] = noReg
 	}
-	a.state, a.free = state{}, everyRegister
+	a.state, a.free = state{}, a.every
 	if b == 0 {
 		return
 	}
@@ -93,17 +93,17 @@ func (a *allocator) enterLoop(l *loop, before *state, pred int) {
 		uses int
 	}
 	var candidates []candidate
-	var outside, room [2]int
+	var outside, room [numClasses]int
 	for _, v := range a.liveIn[l.first] {
 		outside[a.fn.vregs[v].class]++
 		if uses := a.usesIn(v, l); uses > 0 || a.where[v] != noReg {
 			candidates = append(candidates, candidate{v, uses})
 		}
 	}
-	var crowded [2]bool
-	for c, set := range allocatable {
+	var crowded [numClasses]bool
+	for c, set := range a.allocatable {
 		// One is kept back for constants and reloads.
-		spare := bits.OnesCount32(uint32(set)) - 1 - l.pressure[c]
+		spare := bits.OnesCount64(uint64(set)) - 1 - l.pressure[c]
 		room[c], crowded[c] = spare+outside[c], spare < 0
 	}
 	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(y.uses, x.uses) })

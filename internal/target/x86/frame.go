@@ -6,6 +6,8 @@ package x86
 import (
 	"cmp"
 	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 // stackAlign is the alignment of the stack pointer within every function.
@@ -17,17 +19,14 @@ type frame struct {
 	size    int     // without the return address
 }
 
-func alignUp(n, align int) int { return (n + align - 1) &^ (align - 1) }
-
 func (a *allocator) layOutFrame() *frame {
 	f := &frame{spillAt: make([]int32, len(a.fn.vregs))}
-	f.start[areaScratch] = alignUp(a.fn.outgoing, 32)
+	f.start[areaScratch] = abi.AlignUp(a.fn.outgoing, 64)
 	f.start[areaSpill] = f.start[areaScratch] + scratchBytes
-	spills := a.shareSlots(f, 32, 0)
-	spills = a.shareSlots(f, 8, spills)
-	// A packed instruction may read beyond a spilled scalar.
-	f.start[areaSlots] = alignUp(f.start[areaSpill]+spills+8, stackAlign)
-	f.start[areaIncoming] = alignUp(f.start[areaSlots]+a.fn.slots+8, stackAlign)
+	spills := a.shareSlots(f, 8, a.shareSlots(f, 32, a.shareSlots(f, 64, 0)))
+	// A packed instruction may read beyond a shorter value.
+	f.start[areaSlots] = abi.AlignUp(f.start[areaSpill]+spills+64, stackAlign)
+	f.start[areaIncoming] = abi.AlignUp(f.start[areaSlots]+a.fn.slots+8, stackAlign)
 	f.size = f.start[areaIncoming] - 8
 	return f
 }

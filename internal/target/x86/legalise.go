@@ -1,6 +1,6 @@
 package x86
 
-// Operations that AVX2 lacks are rewritten, in the IR, in terms of those that it has.
+// Operations that the target lacks are rewritten, in the IR, in terms of those that it has.
 
 import (
 	"slices"
@@ -10,13 +10,14 @@ import (
 
 type legaliser struct {
 	*ir.Builder
+	*Target
 }
 
-func legalise(f *ir.Func) {
+func legalise(target *Target, f *ir.Func) {
 	f.SortBlocks()
 	alignSlots(f)
 	f.Rewrite(func(b *ir.Builder, v ir.Value) ir.Value {
-		in, l := f.Instr(v), legaliser{b}
+		in, l := f.Instr(v), legaliser{b, target}
 		if in.Op == ir.OpPhi && len(f.Args(v)) == 1 {
 			return f.Arg(v, 0)
 		}
@@ -144,6 +145,7 @@ func (l legaliser) memory(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.V
 	switch {
 	case op == ir.OpAtomicRMW:
 		return l.readModifyWrite(ir.Instr{Type: t, Aux: aux}, args[0], args[1])
+	case l.AVX512:
 	case op == ir.OpMaskedLoad && t.Bits() < 32:
 		return l.Emit(ir.OpGather, t, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1])
 	case op == ir.OpMaskedStore && l.F.Type(args[1]).Bits() < 32:

@@ -102,6 +102,8 @@ func (l legaliser) intToFloat(op ir.Op, t ir.Type, x ir.Value) ir.Value {
 		return l.to(ir.OpSToF, elem, l.to(ir.OpSExt, ir.I32, x))
 	case from.Bits() < 32:
 		return l.to(ir.OpSToF, elem, l.to(ir.OpZExt, ir.I32, x))
+	case t.IsVector() && l.AVX512:
+		return ir.None
 	case from.Bits() == 64 && t.IsVector() && elem == ir.F64:
 		upper, lower := l.to(ir.OpTrunc, ir.I32, l.imm(ir.OpLShr, x, 32)), l.to(ir.OpTrunc, ir.I32, x)
 		return join(l.to(op, elem, upper), l.to(ir.OpUToF, elem, lower), 32)
@@ -145,6 +147,8 @@ func (l legaliser) floatToInt(op ir.Op, t ir.Type, x ir.Value) ir.Value {
 		return l.to(op, elem, l.to(ir.OpFExt, ir.F32, x))
 	case t.Bits() < 32:
 		return l.to(ir.OpTrunc, elem, l.to(ir.OpFToS, ir.I32, x))
+	case t.IsVector() && l.AVX512:
+		return ir.None
 	case op == ir.OpFToS && t.Bits() == 64 && t.IsVector():
 		return l.laneByLane(op, t, x)
 	case op == ir.OpFToS:

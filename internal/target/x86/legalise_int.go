@@ -17,12 +17,12 @@ func (l legaliser) integer(op ir.Op, args []ir.Value) ir.Value {
 	if t.Bits() < 32 {
 		return l.narrow(op, args)
 	}
-	native := t.IsVector() && t.Bits() == 32
+	native := t.IsVector() && (t.Bits() == 32 || l.AVX512)
 	switch op {
 	case ir.OpShl, ir.OpLShr, ir.OpAShr:
 		return l.shift(op, x, y)
 	case ir.OpRotL:
-		if !constant || t.IsVector() && count%8 != 0 {
+		if !(t.IsVector() && l.AVX512) && (!constant || t.IsVector() && count%8 != 0) {
 			return l.rotate(x, y)
 		}
 	case ir.OpSMin, ir.OpUMin, ir.OpSMax, ir.OpUMax:
@@ -44,7 +44,7 @@ func (l legaliser) integer(op ir.Op, args []ir.Value) ir.Value {
 	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
 		return l.divide(op, x, y)
 	case ir.OpSMulHi, ir.OpUMulHi:
-		if t.IsVector() && !native {
+		if t.IsVector() && t.Bits() == 64 {
 			return l.mulHigh64(op, x, y)
 		}
 	case ir.OpClz, ir.OpCtz, ir.OpPopcount:
@@ -111,7 +111,7 @@ func (l legaliser) shift(op ir.Op, x, count ir.Value) ir.Value {
 		return ir.None
 	}
 	reduced := l.modulo(count, int64(t.Bits()))
-	if op == ir.OpAShr && t.Bits() == 64 {
+	if op == ir.OpAShr && t.Bits() == 64 && !l.AVX512 {
 		negative := l.to(ir.OpSExt, ir.I64, l.imm(ir.OpSLt, x, 0))
 		return l.op(ir.OpXor, l.op(ir.OpLShr, l.op(ir.OpXor, x, negative), reduced), negative)
 	}
@@ -181,10 +181,14 @@ func (l legaliser) mulHigh64(op ir.Op, x, y ir.Value) ir.Value {
 // countBits turns the zeros to be counted into the only ones, and adds those up in ever wider fields.
 func (l legaliser) countBits(op ir.Op, x ir.Value) ir.Value {
 	width := int64(l.F.Type(x).Bits())
-	switch op {
-	case ir.OpCtz:
-		x = l.op(ir.OpAnd, l.Not(x), l.imm(ir.OpAdd, x, -1))
-	case ir.OpClz:
+	switch {
+	case op == ir.OpClz && l.AVX512, op == ir.OpPopcount && l.VectorPopcount:
+		return ir.None
+	case op == ir.OpCtz:
+		if x = l.op(ir.OpAnd, l.Not(x), l.imm(ir.OpAdd, x, -1)); l.AVX512 {
+			return l.op(ir.OpSub, l.F.ConstInt(l.F.Type(x), width), l.op(ir.OpClz, x))
+		}
+	case op == ir.OpClz:
 		for shift := int64(1); shift < width; shift *= 2 {
 			x = l.op(ir.OpOr, x, l.imm(ir.OpLShr, x, shift))
 		}

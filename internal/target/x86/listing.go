@@ -10,13 +10,12 @@ import (
 )
 
 func (r reg) name(size uint8) string {
-	if r >= ymm0 {
-		if size == 32 {
-			return "ymm" + strconv.Itoa(int(r-ymm0))
-		}
-		return "xmm" + strconv.Itoa(int(r-ymm0))
-	}
-	if r >= 8 {
+	switch {
+	case r >= k0:
+		return "k" + strconv.Itoa(int(r.number()))
+	case r >= ymm0:
+		return [...]string{"xmm", "ymm", "zmm"}[size/32] + strconv.Itoa(int(r.number()))
+	case r >= 8:
 		return "r" + strconv.Itoa(int(r)) + map[uint8]string{1: "b", 2: "w", 4: "d"}[size]
 	}
 	word := [...]string{"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"}[r]
@@ -55,6 +54,8 @@ func (o operand) text(size uint8) string {
 	return "[" + text + "]"
 }
 
+var renamedByEVEX = strings.NewReplacer("i128", "i32x4", "round", "rndscale")
+
 func (in *realInst) mnemonic() string {
 	enc := &encodings[in.op]
 	switch {
@@ -66,6 +67,10 @@ func (in *realInst) mnemonic() string {
 		return "lock " + enc.name
 	case in.op == opCdq && in.size == 8:
 		return "cqo"
+	case in.needsEVEX() && enc.traits&dOrQ != 0:
+		return enc.name + [...]string{4: "d", 8: "q"}[in.op.laneBytes(in.double)]
+	case in.needsEVEX():
+		return renamedByEVEX.Replace(enc.name)
 	}
 	return enc.name
 }
@@ -95,10 +100,16 @@ func (in *realInst) operands() []string {
 		return nil
 	}
 	rm := in.rm.text(in.op.rmBytes(in.size))
+	if in.op == opVpbroadcastGPR {
+		rm = in.rm.text(in.op.laneBytes(in.double))
+	}
+	if in.broadcast {
+		rm += fmt.Sprintf("{1to%d}", in.size/in.op.laneBytes(in.double))
+	}
 	switch {
-	case enc.form == formGather || enc.traits&countInV != 0:
+	case enc.form == formGather && in.mask == 0 || enc.traits&countInV != 0:
 		return []string{first, rm, second}
-	case enc.form == formStore || enc.form == formMR || enc.form == formTied && enc.traits&writes != 0 || in.op == opTest:
+	case enc.form == formStore || enc.form == formScatter || enc.form == formMR || enc.form == formTied && enc.traits&writes != 0 || in.op == opTest:
 		return []string{rm, first}
 	case enc.form == formStoreVia:
 		return []string{rm, second, first}
@@ -116,6 +127,12 @@ func (in *realInst) operands() []string {
 
 func (in *realInst) String() string {
 	operands := in.operands()
+	if in.mask != 0 {
+		operands[0] += fmt.Sprintf("{k%d}", in.mask)
+	}
+	if in.zeroing {
+		operands[0] += "{z}"
+	}
 	if in.op.has(imm8 | imm32) {
 		operands = append(operands, fmt.Sprintf("%#x", in.imm))
 	}

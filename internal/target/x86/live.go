@@ -144,7 +144,7 @@ func (l *liveness) markDeaths() {
 	liveAt := slices.Repeat([]ir.BlockID{ir.NoBlock}, len(fn.vregs))
 	for b := range ir.BlockID(len(fn.blocks)) {
 		block := &fn.blocks[b]
-		var live, most [2]int
+		var live, most [numClasses]int
 		revive := func(v vreg) bool {
 			if v == 0 || liveAt[v] == b {
 				return false
@@ -183,11 +183,13 @@ func (l *liveness) markDeaths() {
 				revive(v)
 			}
 			if in.op == opCall {
-				most = [2]int{math.MaxInt32, math.MaxInt32}
+				most = [...]int{math.MaxInt32, math.MaxInt32, math.MaxInt32}
 			}
 		}
 		for outer := block.loop; outer != nil && !block.cold; outer = outer.parent {
-			outer.pressure = [2]int{max(outer.pressure[0], most[0]), max(outer.pressure[1], most[1])}
+			for c := range most {
+				outer.pressure[c] = max(outer.pressure[c], most[c])
+			}
 		}
 	}
 }

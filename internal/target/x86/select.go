@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 type selector struct {
@@ -20,25 +21,28 @@ type selector struct {
 
 	parts     [][]vreg // the registers of each value
 	masks     []maskForm
+	uses      []int32
 	partStore []vreg
 	constants map[vregInfo]vreg
 	shared    map[inst]vreg // results that the current block can use again
 	slotAt    []int
+	cuts      []cut
 
 	current ir.BlockID
+	first   int // of the current block's instructions
 	origin  ir.Value
 	insts   []inst
 }
 
-func selectFunc(f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
+func selectFunc(target *Target, f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
 	for i := range f.Params {
 		f.Param(i) // so that no value is made while the tables below are in use
 	}
-	fn := &function{source: f, blocks: arrangeBlocks(f)}
-	expected := expectedInstructions(f)
+	fn := &function{Target: target, source: f, blocks: arrangeBlocks(f)}
+	expected, uses := fn.survey()
 	fn.vregs = make([]vregInfo, 1, expected)
 	s := &selector{
-		function: fn, f: f, pool: p, callees: callees,
+		function: fn, f: f, pool: p, callees: callees, uses: uses,
 		parts: make([][]vreg, f.NumValues()), masks: make([]maskForm, f.NumValues()),
 		constants: map[vregInfo]vreg{}, shared: map[inst]vreg{},
 		slotAt: slices.Repeat([]int{-1}, len(f.Slots)), insts: make([]inst, 0, expected),
@@ -46,7 +50,7 @@ func selectFunc(f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
 	s.receiveParams()
 	ends := make([]int, len(f.Blocks))
 	for b := range ir.BlockID(len(f.Blocks)) {
-		s.current = b
+		s.current, s.first = b, len(s.insts)
 		clear(s.shared)
 		for _, v := range f.Blocks[b].Values {
 			s.origin = v
@@ -61,15 +65,19 @@ func selectFunc(f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
 	return fn
 }
 
-// expectedInstructions is enough for most functions that their lists never have to grow.
-func expectedInstructions(f *ir.Func) int {
-	count := 32
+// survey counts the uses of each value, and guesses at enough instructions that their list need not grow.
+func (fn *function) survey() (instructions int, uses []int32) {
+	f, count := fn.source, 32
+	uses = make([]int32, f.NumValues())
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Values {
-			count += layoutOf(f.Type(v)).count
+			count += fn.layoutOf(f.Type(v)).count
+			for _, arg := range f.Args(v) {
+				uses[arg]++
+			}
 		}
 	}
-	return count * 5 / 4
+	return count * 5 / 4, uses
 }
 
 // arrangeBlocks splits critical edges, and orders the blocks so that each loop is a run.
@@ -152,12 +160,23 @@ type layout struct {
 	double bool  // its lanes have 64 bits
 }
 
-func vectorLayout(lanes, laneSize int) layout {
-	bytes := lanes * laneSize
-	return layout{max(1, bytes/32), uint8(min(bytes, 32)), laneSize == 8}
+// laneBytes is the size of a lane.
+func (l layout) laneBytes() int {
+	if l.double {
+		return 8
+	}
+	return 4
 }
 
-func layoutOf(t ir.Type) layout { return vectorLayout(t.Lanes(), laneSize(t)) }
+// lanes is how many each part has.
+func (l layout) lanes() int { return int(l.size) / l.laneBytes() }
+
+func (fn *function) vectorLayout(lanes, laneSize int) layout {
+	bytes, register := lanes*laneSize, fn.RegisterBytes()
+	return layout{max(1, bytes/register), uint8(min(bytes, register)), laneSize == 8}
+}
+
+func (fn *function) layoutOf(t ir.Type) layout { return fn.vectorLayout(t.Lanes(), laneSize(t)) }
 
 // classOf keeps a scalar half with the integers, since it is only ever moved or converted.
 func classOf(t ir.Type) class {
@@ -170,7 +189,7 @@ func classOf(t ir.Type) class {
 func (s *selector) newVreg(c class, size uint8) vreg {
 	info := vregInfo{class: c, size: 8}
 	if c == vector && size > 8 {
-		info.size = 32
+		info.size = max(size, 32)
 	}
 	s.vregs = append(s.vregs, info)
 	return vreg(len(s.vregs) - 1)
@@ -204,6 +223,7 @@ func (s *selector) def(c class, in inst) vreg {
 	in.dst = s.newVreg(c, in.size)
 	s.vregs[in.dst].zeroExtended = c == general && in.size == 4 && in.op != opCAS
 	s.do(in)
+	s.vregs[in.dst].made = int32(len(s.insts))
 	return in.dst
 }
 
@@ -221,15 +241,23 @@ func (s *selector) gpr(op opcode, size uint8, imm int64, srcs ...vreg) vreg {
 	return s.def(general, inst{op: op, size: size, imm: int32(imm), src: operands(op, srcs)})
 }
 
+// resultClass is the class of what an instruction on vectors or masks gives.
+func (op opcode) resultClass() class {
+	if op.has(toMask) {
+		return opmask
+	}
+	return vector
+}
+
 func (s *selector) vec(op opcode, size uint8, imm int64, srcs ...vreg) vreg {
-	return s.def(vector, inst{op: op, size: size, imm: int32(imm), src: operands(op, srcs)})
+	return s.def(op.resultClass(), inst{op: op, size: size, imm: int32(imm), src: operands(op, srcs)})
 }
 
 // once is vec for a result that several selections in a block may want.
 func (s *selector) once(op opcode, size uint8, imm int64, srcs ...vreg) vreg {
 	key := inst{op: op, size: size, imm: int32(imm), src: operands(op, srcs)}
 	if s.shared[key] == 0 {
-		s.shared[key] = s.def(vector, key)
+		s.shared[key] = s.def(op.resultClass(), key)
 	}
 	return s.shared[key]
 }
@@ -241,7 +269,7 @@ func (s *selector) lanewise(op opcode, l layout, imm int64, args ...[]vreg) []vr
 		for i, arg := range args {
 			srcs[i] = arg[part]
 		}
-		return s.def(vector, inst{op: op, size: l.size, double: l.double, imm: int32(imm), src: operands(op, srcs[:])})
+		return s.def(op.resultClass(), inst{op: op, size: l.size, double: l.double, imm: int32(imm), src: operands(op, srcs[:])})
 	})
 }
 
@@ -255,22 +283,19 @@ func (s *selector) constant(info vregInfo) vreg {
 
 func (s *selector) immediate(n int64) vreg { return s.constant(vregInfo{source: immediate, bits: n}) }
 
-// table returns a constant register whose lanes of laneSize bytes are given by lane.
-func (s *selector) table(laneSize int, lane func(i int) uint64) vreg {
-	var bytes [32 + 8]byte
-	for i := range 32 / laneSize {
+// table returns a constant register of at least a size, whose lanes of laneSize bytes are given by lane.
+func (s *selector) table(size uint8, laneSize int, lane func(i int) uint64) vreg {
+	var bytes [64 + 8]byte
+	size = max(size, 32)
+	for i := range int(size) / laneSize {
 		binary.LittleEndian.PutUint64(bytes[i*laneSize:], lane(i))
 	}
-	return s.constant(vregInfo{class: vector, source: pooled, size: 32, bits: int64(s.pool.add([32]byte(bytes[:])))})
+	return s.constant(vregInfo{class: vector, source: pooled, size: size, bits: int64(s.pool.add(bytes[:size]))})
 }
 
 // repeated returns the parts of a constant with bits in every lane.
 func (s *selector) repeated(l layout, bits uint64) []vreg {
-	size := 4
-	if l.double {
-		size = 8
-	}
-	r := s.table(size, func(int) uint64 { return bits })
+	r := s.table(l.size, l.laneBytes(), func(int) uint64 { return bits })
 	return s.each(l.count, func(int) vreg { return r })
 }
 
@@ -285,7 +310,7 @@ func (s *selector) regs(v ir.Value) []vreg {
 	case in.Op != ir.OpConst && in.Op != ir.OpUndef: // all uses of an undefined value must see the same
 		panic(s.unexpected(v))
 	case classOf(in.Type) == vector:
-		s.parts[v] = s.repeated(layoutOf(in.Type), in.Aux)
+		s.parts[v] = s.repeated(s.layoutOf(in.Type), in.Aux)
 	default:
 		s.setOne(v, s.immediate(int64(in.Aux)))
 	}
@@ -298,7 +323,7 @@ func (s *selector) slotOffset(v ir.Value) int {
 	i := s.f.Instr(v).Aux
 	if s.slotAt[i] < 0 {
 		slot := &s.f.Slots[i]
-		s.slotAt[i] = alignUp(s.slots, max(slot.Align, 1))
+		s.slotAt[i] = abi.AlignUp(s.slots, max(slot.Align, 1))
 		s.slots = s.slotAt[i] + int(slot.Size)
 	}
 	return s.slotAt[i]
@@ -309,4 +334,13 @@ func (s *selector) slotOffset(v ir.Value) int {
 func (s *selector) isLocal(v ir.Value, op ir.Op) bool {
 	in := s.f.Instr(v)
 	return in.Op == op && in.Block == s.current
+}
+
+// maker returns the instruction that makes r, if it is in this block and has no mask or memory.
+func (s *selector) maker(r vreg) (in inst, ok bool) {
+	if at := int(s.vregs[r].made) - 1; at >= s.first {
+		in = s.insts[at]
+		return in, in.area == noMemory && in.src[srcMask] == 0
+	}
+	return in, false
 }

@@ -74,24 +74,34 @@ func (s *selector) convertScalar(op ir.Op, to, from ir.Type, x ir.Value) vreg {
 		return s.vec(opVcvtpd2ps, 16, 0, r)
 	case ir.OpSToF:
 		// The upper lanes come from a zero, so that nothing waits for the register's last writer.
-		l := layoutOf(to)
+		l := s.layoutOf(to)
 		return s.vec(byLane{opVcvtsi2ss, opVcvtsi2sd}.in(l), scalarSize(from), 0, s.repeated(l, 0)[0], r)
 	case ir.OpFToS:
-		return s.gpr(byLane{opVcvttss2si, opVcvttsd2si}.in(layoutOf(from)), size, 0, r)
+		return s.gpr(byLane{opVcvttss2si, opVcvttsd2si}.in(s.layoutOf(from)), size, 0, r)
 	}
 	return r // Trunc
 }
 
+// numberConversions gives the instruction by the size of the operand's lanes, then of the result's.
+var numberConversions = [ir.NumOps][2]byLane{
+	ir.OpSToF: {{opVcvtdq2ps, opVcvtdq2pd}, {opVcvtqq2ps, opVcvtqq2pd}},
+	ir.OpUToF: {{opVcvtudq2ps, opVcvtudq2pd}, {opVcvtuqq2ps, opVcvtuqq2pd}},
+	ir.OpFToS: {{opVcvttps2dq, opVcvttps2qq}, {opVcvttpd2dq, opVcvttpd2qq}},
+	ir.OpFToU: {{opVcvttps2udq, opVcvttps2uqq}, {opVcvttpd2udq, opVcvttpd2uqq}},
+}
+
 func (s *selector) convertVector(op ir.Op, to ir.Type, x ir.Value) []vreg {
-	from, l := s.f.Type(x), layoutOf(to)
-	if from.IsBool() {
-		ones := s.plainMask(x, laneSize(to))
-		if op == ir.OpSExt {
-			return ones
-		}
-		return s.lanewise(opVpand, l, 0, ones, s.repeated(l, 1))
+	from, l := s.f.Type(x), s.layoutOf(to)
+	switch {
+	case from.IsBool() && op == ir.OpSExt:
+		return s.maskLanes(x, laneSize(to))
+	case from.IsBool() && s.AVX512:
+		on, one := s.plainMask(x, laneSize(to)), s.repeated(l, 1)
+		return s.each(l.count, func(i int) vreg { return s.orZero(l, on[i], one[i]) })
+	case from.IsBool():
+		return s.lanewise(opVpand, l, 0, s.plainMask(x, laneSize(to)), s.repeated(l, 1))
 	}
-	parts, given := s.regs(x), layoutOf(from)
+	parts, given := s.regs(x), s.layoutOf(from)
 	switch op {
 	case ir.OpZExt, ir.OpSExt:
 		widen := opVpmovzxdq
@@ -118,16 +128,15 @@ func (s *selector) convertVector(op ir.Op, to ir.Type, x ir.Value) []vreg {
 			return s.halveLanes(opVcvtpd2ps, l, parts)
 		}
 		return s.lanewise(opVpmovzxwd, l, 0, s.toHalves(l, parts))
-	case ir.OpSToF:
-		if l.double {
-			return s.doubleLanes(opVcvtdq2pd, l, parts)
+	case ir.OpSToF, ir.OpUToF, ir.OpFToS, ir.OpFToU:
+		switch instruction := numberConversions[op][given.laneBytes()/8].in(l); {
+		case l.double == given.double:
+			return s.lanewise(instruction, l, 0, parts)
+		case l.double:
+			return s.doubleLanes(instruction, l, parts)
+		default:
+			return s.halveLanes(instruction, l, parts)
 		}
-		return s.lanewise(opVcvtdq2ps, l, 0, parts)
-	case ir.OpFToS:
-		if given.double {
-			return s.halveLanes(opVcvttpd2dq, l, parts)
-		}
-		return s.lanewise(opVcvttps2dq, l, 0, parts)
 	}
 	return parts
 }
@@ -140,7 +149,7 @@ func (s *selector) toHalves(l layout, parts []vreg) []vreg {
 // extendLanes fills the 32-bit lanes of a vector of narrower integers.
 func (s *selector) extendLanes(op ir.Op, x ir.Value) []vreg {
 	t := s.f.Type(x)
-	l, parts, spare := layoutOf(t), s.regs(x), int64(32-t.Bits())
+	l, parts, spare := s.layoutOf(t), s.regs(x), int64(32-t.Bits())
 	switch {
 	case spare == 0, op == ir.OpZExt && s.f.Op(x) == ir.OpLoad:
 		return parts
@@ -150,39 +159,58 @@ func (s *selector) extendLanes(op ir.Op, x ir.Value) []vreg {
 	return s.lanewise(opVpsrad, l, spare, s.lanewise(opVpslld, l, spare, parts))
 }
 
-// quad returns the i-th group of four 32-bit lanes, at the bottom of a register.
-func (s *selector) quad(parts []vreg, i int) vreg {
-	if i%2 == 0 {
+// half returns the 32-bit lanes that go with part i of a vector of 64-bit lanes, at the bottom of a register.
+func (s *selector) half(parts []vreg, i int) vreg {
+	switch {
+	case i%2 == 0:
 		return parts[i/2]
+	case s.AVX512:
+		return s.once(opVextracti32x8, 64, 1, parts[i/2])
 	}
 	return s.once(opVextracti128, 32, 1, parts[i/2])
 }
 
-// joinQuads makes the parts of a vector with 32-bit lanes from its groups of four.
-func (s *selector) joinQuads(l layout, quad func(i int) vreg) []vreg {
+// join makes a register of a size from its halves.
+func (s *selector) join(size uint8, low, upper vreg) vreg {
+	if size == 64 {
+		return s.vec(opVinserti32x8, size, 1, low, upper)
+	}
+	return s.vec(opVinserti128, size, 1, low, upper)
+}
+
+// joinHalves makes a vector of 32-bit lanes from what goes with each of count parts of 64-bit ones.
+func (s *selector) joinHalves(l layout, count int, half func(i int) vreg) []vreg {
 	return s.each(l.count, func(i int) vreg {
-		if l.size == 16 {
-			return quad(0)
+		if count == 1 {
+			return half(0)
 		}
-		return s.vec(opVinserti128, 32, 1, quad(2*i), quad(2*i+1))
+		return s.join(l.size, half(2*i), half(2*i+1))
 	})
 }
 
+// doubledSize is the size of the parts of a vector that has 64-bit lanes in place of l's.
+func (s *selector) doubledSize(l layout) uint8 { return min(2*l.size, uint8(s.RegisterBytes())) }
+
 // doubleLanes applies an instruction that makes 64-bit lanes from 32-bit ones.
 func (s *selector) doubleLanes(op opcode, l layout, parts []vreg) []vreg {
-	return s.each(l.count, func(i int) vreg { return s.once(op, 32, 0, s.quad(parts, i)) })
+	return s.each(l.count, func(i int) vreg { return s.once(op, l.size, 0, s.half(parts, i)) })
 }
 
 // halveLanes applies an instruction that makes 32-bit lanes from 64-bit ones.
 func (s *selector) halveLanes(op opcode, l layout, parts []vreg) []vreg {
-	return s.joinQuads(l, func(i int) vreg { return s.vec(op, 32, 0, parts[i]) })
+	return s.joinHalves(l, len(parts), func(i int) vreg { return s.vec(op, s.doubledSize(l), 0, parts[i]) })
 }
 
 // lowWords keeps the low half of each 64-bit lane.
 func (s *selector) lowWords(l layout, parts []vreg) []vreg {
 	return s.each(l.count, func(i int) vreg {
-		if l.size == 16 {
-			return s.once(opVshufps, 16, evenWords, parts[0], s.quad(parts, 1))
+		switch {
+		case s.AVX512 && len(parts) == 1:
+			return s.once(opVpmovqd, 2*l.size, 0, parts[0])
+		case s.AVX512:
+			return s.once(opVpermt2, 64, 0, parts[2*i], parts[2*i+1], s.table(64, 4, func(lane int) uint64 { return uint64(2 * lane) }))
+		case l.size == 16:
+			return s.once(opVshufps, 16, evenWords, parts[0], s.half(parts, 1))
 		}
 		return s.once(opVpermq, 32, swapMiddle, s.once(opVshufps, 32, evenWords, parts[2*i], parts[2*i+1]))
 	})
@@ -190,7 +218,10 @@ func (s *selector) lowWords(l layout, parts []vreg) []vreg {
 
 // pack moves the low 1 or 2 bytes of each 32-bit lane of a register to its bottom.
 func (s *selector) pack(part vreg, size uint8, bytes int) vreg {
-	order := s.table(1, func(i int) uint64 { return uint64((i%16/bytes*4 + i%bytes) % 16) })
+	if s.AVX512 && size > 16 {
+		return s.once([...]opcode{1: opVpmovdb, 2: opVpmovdw}[bytes], size, 0, part)
+	}
+	order := s.table(size, 1, func(i int) uint64 { return uint64((i%16/bytes*4 + i%bytes) % 16) })
 	halves := s.once(opVpshufb, size, 0, part, order)
 	switch {
 	case size == 16:

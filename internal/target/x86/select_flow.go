@@ -3,15 +3,18 @@ package x86
 // Phis, branches and calls. Arguments and results go through the stack, masks with 32-bit lanes,
 // and a call keeps no register: whatever is called often enough to mind has been inlined.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
 
 // phiLayout is the layout of a phi, which for a mask is decided by its first edge.
 func (s *selector) phiLayout(v ir.Value) layout {
 	t := s.f.Type(v)
 	if !isMask(t) {
-		return layoutOf(t)
+		return s.layoutOf(t)
 	}
-	return vectorLayout(t.Lanes(), int(s.masks[v].laneSize))
+	return s.vectorLayout(t.Lanes(), int(s.masks[v].laneSize))
 }
 
 func (s *selector) makePhis(b ir.BlockID) {
@@ -23,7 +26,7 @@ func (s *selector) makePhis(b ir.BlockID) {
 		}
 		l := s.phiLayout(v)
 		s.parts[v] = s.each(l.count, func(int) vreg {
-			r := s.newVreg(classOf(t), l.size)
+			r := s.newVreg(s.registerClass(t), l.size)
 			target.phis = append(target.phis, phi{r, s.each(len(target.preds), func(int) vreg { return 0 })})
 			return r
 		})
@@ -72,9 +75,11 @@ func (s *selector) terminator(v ir.Value) {
 
 // passing returns how the parts of a value of type t are moved to and from the stack, and where
 // they start if the values before it end at offset.
-func passing(t ir.Type, offset int) (load, store inst, start int) {
-	l := layoutOf(t)
+func (s *selector) passing(t ir.Type, offset int) (load, store inst, start int) {
+	l := s.layoutOf(t)
 	switch {
+	case s.registerClass(t) == opmask:
+		load, store = inst{op: opKmov, size: 2}, inst{op: opKstore, size: 2}
 	case t.IsVector():
 		load, store = inst{op: opVmovups, size: l.size}, inst{op: opVstoreups, size: l.size}
 	case classOf(t) == vector:
@@ -82,11 +87,11 @@ func passing(t ir.Type, offset int) (load, store inst, start int) {
 	default:
 		load, store = inst{op: opMov, size: 8}, inst{op: opStore, size: 8}
 	}
-	return load, store, alignUp(offset, int(load.size))
+	return load, store, abi.AlignUp(offset, int(load.size))
 }
 
 func (s *selector) send(v ir.Value, to area, offset int) (end int) {
-	_, store, offset := passing(s.f.Type(v), offset)
+	_, store, offset := s.passing(s.f.Type(v), offset)
 	for _, part := range s.passed(v, 4) {
 		store.area, store.disp, store.src[srcA] = to, int32(offset), part
 		s.do(store)
@@ -97,11 +102,11 @@ func (s *selector) send(v ir.Value, to area, offset int) (end int) {
 
 func (s *selector) receive(v ir.Value, from area, offset int) (end int) {
 	t := s.f.Type(v)
-	load, _, offset := passing(t, offset)
-	s.parts[v] = s.each(layoutOf(t).count, func(int) vreg {
+	load, _, offset := s.passing(t, offset)
+	s.parts[v] = s.each(s.layoutOf(t).count, func(int) vreg {
 		load.area, load.disp = from, int32(offset)
 		offset += int(load.size)
-		return s.def(classOf(t), load)
+		return s.def(s.registerClass(t), load)
 	})
 	if isMask(t) {
 		s.masks[v].laneSize = 4

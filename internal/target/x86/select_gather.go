@@ -3,6 +3,7 @@ package x86
 // Gathers and scatters. AVX2 has no scatter, and its gather takes 25 cycles or more for 8 lanes on
 // AMD's cores and on those of Intel's that have the microcode against Gather Data Sampling. A load
 // for each lane takes about 10, so the instruction is kept for cold code, where its size counts.
+// The instructions of AVX-512 move 16 lanes in little more time, and serve all but narrow lanes.
 
 import (
 	"slices"
@@ -19,9 +20,24 @@ const (
 // asLanes is the integer type that has the register lanes of t.
 func asLanes(t ir.Type) ir.Type { return t.WithElem(ir.Int(8 * laneSize(t))) }
 
+// setAside stores a vector in the scratch area, to be read by lane. It stores no more than 32 bytes
+// at once, since a load from the upper half of a wider store waits for it to retire.
+func (s *selector) setAside(t ir.Type, offset int32, parts []vreg) {
+	to := address{area: areaScratch, disp: offset}
+	if s.layoutOf(t).size < 64 {
+		s.store(t, to, parts)
+		return
+	}
+	for i := range 2 * len(parts) {
+		s.do(to.plus(32 * i).apply(inst{op: opVstoreups, size: 32, src: [numSources]vreg{s.half(parts, i)}}))
+	}
+}
+
 func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vreg {
 	cold := s.blocks[s.current].cold
 	switch {
+	case s.AVX512 && t.Bits() >= 32:
+		return s.gatherInstructions(t, addr, indices, mask)
 	case s.f.IsConst(mask, 1) && (!cold || t.Bits() < 32):
 		return s.loadLanes(t, addr, indices, s.regs(indices))
 	case t.Bits() < 32:
@@ -36,7 +52,7 @@ func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vre
 // harmlessIndices gives the lanes that are off the index of one that is on.
 func (s *selector) harmlessIndices(indices, mask ir.Value) []vreg {
 	t := s.f.Type(indices)
-	l, size := layoutOf(t), uint8(t.ElemSize())
+	l, size := s.layoutOf(t), uint8(t.ElemSize())
 	first := address{area: areaScratch, index: s.gpr(opTzcnt, 4, 0, s.maskBits(mask)), scale: size}
 	s.store(t, address{area: areaScratch}, s.regs(indices))
 	safe := s.broadcast(l, s.toVectorRegister(s.load(t.Elem(), first, false)[0], size))
@@ -45,14 +61,14 @@ func (s *selector) harmlessIndices(indices, mask ir.Value) []vreg {
 
 // loadLanes loads every lane by itself. parts holds the indices to use.
 func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []vreg) []vreg {
-	f, l, size := s.f, layoutOf(t), scalarSize(t)
+	f, l, size := s.f, s.layoutOf(t), scalarSize(t)
 	indexType := f.Type(indices)
 	constant := parts[0] == s.reg(indices) && f.Op(indices) == ir.OpVector && !slices.ContainsFunc(f.Args(indices), func(v ir.Value) bool {
 		n, ok := s.smallConstant(v)
 		return !ok || max(n, -n)*int64(addr.scale) >= maxDisplacement
 	})
 	if !constant {
-		s.store(indexType, address{area: areaScratch}, parts)
+		s.setAside(indexType, 0, parts)
 	}
 	addressOf := func(lane int) address {
 		at := addr
@@ -60,7 +76,7 @@ func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []
 			index, _ := f.ConstSigned(f.Arg(indices, lane))
 			return at.plus(int(index) * int(at.scale))
 		}
-		op := byLane{opMovsxd, opMov}.in(layoutOf(indexType))
+		op := byLane{opMovsxd, opMov}.in(s.layoutOf(indexType))
 		at.index = s.def(general, inst{op: op, size: 8, area: areaScratch, disp: int32(lane * indexType.ElemSize())})
 		return at
 	}
@@ -81,31 +97,72 @@ func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []
 	})
 }
 
+// pieces divides an access by index into instructions, each for a register of the indices or the
+// values, whichever have the wider lanes.
+type pieces struct {
+	layout
+	form        opcode // how far its instruction is from that for 32-bit indices and values
+	indices, on []vreg
+}
+
+func (s *selector) piecesOf(t ir.Type, indices, mask ir.Value) pieces {
+	valueSize, indexSize := laneSize(t), laneSize(s.f.Type(indices))
+	p := pieces{layout: s.vectorLayout(t.Lanes(), max(valueSize, indexSize)), form: opcode(indexSize/8*2 + valueSize/8)}
+	p.indices = s.byPiece(p, s.regs(indices), indexSize)
+	if s.AVX512 {
+		p.on = s.plainMask(mask, p.laneBytes())
+	} else {
+		p.on = s.byPiece(p, s.plainMask(mask, valueSize), valueSize)
+	}
+	return p
+}
+
+func (s *selector) byPiece(p pieces, parts []vreg, laneSize int) []vreg {
+	if laneSize == p.laneBytes() {
+		return parts
+	}
+	return s.each(p.count, func(i int) vreg { return s.half(parts, i) })
+}
+
 func (s *selector) gatherInstructions(t ir.Type, addr address, indices, mask ir.Value) []vreg {
-	l, index, on := layoutOf(t), s.regs(indices), s.plainMask(mask, laneSize(t))
-	gather := func(op opcode, size uint8, index, on vreg) vreg {
-		addr.index = index
-		return s.def(vector, addr.apply(inst{op: op, size: size, src: [numSources]vreg{srcB: on}}))
+	p, l := s.piecesOf(t, indices, mask), s.layoutOf(t)
+	in, place := inst{op: opVgatherDD + p.form, size: p.size}, srcB
+	if s.AVX512 {
+		in.op, place = opMaskedGatherDD+p.form, srcMask
 	}
-	switch longIndices := layoutOf(s.f.Type(indices)).double; {
-	case longIndices == l.double:
-		return s.each(l.count, func(i int) vreg { return gather(byLane{opVgatherDD, opVgatherQQ}.in(l), l.size, index[i], on[i]) })
-	case l.double:
-		return s.each(l.count, func(i int) vreg { return gather(opVgatherDQ, 32, s.quad(index, i), on[i]) })
+	gather := func(i int) vreg {
+		addr.index, in.src[place] = p.indices[i], p.on[i]
+		return s.def(vector, addr.apply(in))
 	}
-	return s.joinQuads(l, func(i int) vreg { return gather(opVgatherQD, 32, index[i], s.quad(on, i)) })
+	if l.double == p.double {
+		return s.each(l.count, gather)
+	}
+	return s.joinHalves(l, p.count, gather)
+}
+
+func (s *selector) scatterInstructions(addr address, indices, values, mask ir.Value) {
+	t := s.f.Type(values)
+	p := s.piecesOf(t, indices, mask)
+	for i, part := range s.byPiece(p, s.regs(values), laneSize(t)) {
+		addr.index = p.indices[i]
+		s.do(addr.apply(inst{op: opScatterDD + p.form, size: p.size, src: [numSources]vreg{srcA: part, srcMask: p.on[i]}}))
+	}
 }
 
 func (s *selector) scatter(addr address, indices, values, mask ir.Value) {
 	t := s.f.Type(values)
-	s.store(asLanes(t), address{area: areaScratch, disp: scratchValues}, s.regs(values))
+	if s.AVX512 && t.Bits() >= 32 {
+		s.scatterInstructions(addr, indices, values, mask)
+		return
+	}
+	s.setAside(asLanes(t), scratchValues, s.regs(values))
 	s.laneLoop(scattering, t, addr, indices, mask)
 }
 
 // laneLoop moves the lanes that are on between memory and the values in the scratch area. The
 // instruction's size is that of an element, and double says that the indices have 64 bits.
 func (s *selector) laneLoop(direction int32, t ir.Type, addr address, indices, mask ir.Value) {
-	s.store(s.f.Type(indices), address{area: areaScratch}, s.regs(indices))
+	s.setAside(s.f.Type(indices), 0, s.regs(indices))
 	on := s.immediate(1<<t.Lanes() - 1)
 	if !s.f.IsConst(mask, 1) {
 		on = s.maskBits(mask)

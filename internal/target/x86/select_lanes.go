@@ -17,10 +17,14 @@ const (
 
 func (s *selector) moveLanes(v ir.Value) []vreg {
 	f, in, args := s.f, s.f.Instr(v), s.f.Args(v)
-	l := layoutOf(in.Type)
+	l := s.layoutOf(in.Type)
 	switch in.Op {
 	case ir.OpSplat:
 		r := s.reg(args[0])
+		if s.vregs[r].class == general && s.AVX512 && !s.isLocal(args[0], ir.OpLoad) {
+			all := s.def(vector, inst{op: opVpbroadcastGPR, size: l.size, double: l.double, src: [numSources]vreg{srcB: r}})
+			return s.each(l.count, func(int) vreg { return all })
+		}
 		if s.vregs[r].class == general {
 			r = s.toVectorRegister(r, scalarSize(in.Type))
 		}
@@ -31,11 +35,11 @@ func (s *selector) moveLanes(v ir.Value) []vreg {
 		}
 		return s.buildVector(l, scalarSize(in.Type), func(lane int) vreg { return s.reg(args[lane]) })
 	case ir.OpExtract:
-		return s.single(s.extract(in.Type, s.regs(args[0]), int(in.Aux)))
+		return s.single(s.extract(f.Type(args[0]), s.regs(args[0]), int(in.Aux)))
 	case ir.OpShuffle:
-		return s.shuffle(layoutOf(f.Type(args[0])), l, s.regs(args[0]), s.regs(args[1]), f.Indices(v))
+		return s.shuffle(s.layoutOf(f.Type(args[0])), l, s.regs(args[0]), s.regs(args[1]), f.Indices(v))
 	case ir.OpPermute:
-		if in.Type.Lanes() == 8 {
+		if l.count == 1 && l.size >= 32 {
 			return s.lanewise(opVpermd, l, 0, s.regs(args[1]), s.regs(args[0]))
 		}
 	}
@@ -50,16 +54,19 @@ func (s *selector) broadcast(l layout, r vreg) []vreg {
 func (s *selector) constantLanes(l layout, laneSize int, lane func(i int) uint64) []vreg {
 	perPart := int(l.size) / laneSize
 	return s.each(l.count, func(part int) vreg {
-		return s.table(laneSize, func(i int) uint64 { return lane(part*perPart + i%perPart) })
+		return s.table(l.size, laneSize, func(i int) uint64 { return lane(part*perPart + i%perPart) })
 	})
 }
 
 // buildVector puts scalars of a size into the lanes.
 func (s *selector) buildVector(l layout, size uint8, scalar func(lane int) vreg) []vreg {
-	perHalf := 16 / int(size)
-	return s.joinQuads(l, func(half int) (r vreg) {
-		for i := range perHalf {
-			lane := scalar(half*perHalf + i)
+	var build func(first int, bytes uint8) vreg
+	build = func(first int, bytes uint8) (r vreg) {
+		if bytes > 16 {
+			return s.join(bytes, build(first, bytes/2), build(first+int(bytes/2/size), bytes/2))
+		}
+		for i := range 16 / int(size) {
+			lane := scalar(first + i)
 			if s.vregs[lane].class == vector {
 				lane = s.toGeneralRegister(lane, size)
 			}
@@ -70,20 +77,25 @@ func (s *selector) buildVector(l layout, size uint8, scalar func(lane int) vreg)
 			}
 		}
 		return r
-	})
+	}
+	return s.each(l.count, func(part int) vreg { return build(part*l.lanes(), l.size) })
 }
 
-func (s *selector) extract(t ir.Type, parts []vreg, lane int) vreg {
+func (s *selector) extract(from ir.Type, parts []vreg, lane int) vreg {
+	t, l := from.Elem(), s.layoutOf(from)
 	size := scalarSize(t)
-	perHalf := 16 / int(size)
-	half, i := s.quad(parts, lane/perHalf), int64(lane%perHalf)
+	perQuad := 16 / int(size)
+	half, i := parts[lane/l.lanes()], int64(lane%perQuad)
+	if quad := lane % l.lanes() / perQuad; quad > 0 {
+		half = s.once(opVextracti128, l.size, int64(quad), half)
+	}
 	switch {
 	case i == 0 && classOf(t) == vector:
 		return half
 	case i == 0:
 		return s.toGeneralRegister(half, size)
 	case classOf(t) == general:
-		return s.gpr(byLane{opVpextrd, opVpextrq}.in(layoutOf(t)), size, i, half)
+		return s.gpr(byLane{opVpextrd, opVpextrq}.in(s.layoutOf(t)), size, i, half)
 	case size == 8:
 		return s.vec(opVpunpckhqdq, 16, 0, half, half)
 	}
@@ -106,11 +118,11 @@ func (s *selector) shuffle(from, l layout, x, y []vreg, indices []int16) []vreg 
 	}
 	return s.each(l.count, func(part int) (r vreg) {
 		wanted := words[part*perPart:][:perPart]
-		if from.size == l.size {
+		if from.size == l.size && (l.size == 16 || !s.AVX512) {
 			r = s.zipOrUnzip(l, sources, wanted)
 		}
 		if r == 0 {
-			r = s.blendWords(size, sources, wanted)
+			r = s.pickWords(size, sources, wanted)
 		}
 		return r
 	})
@@ -154,32 +166,54 @@ func (s *selector) zipOrUnzip(l layout, sources []vreg, wanted []int) vreg {
 	return 0
 }
 
-// blendWords permutes each source that has a share in the result, and blends them.
-func (s *selector) blendWords(size uint8, sources []vreg, wanted []int) (result vreg) {
+// pickWords permutes each source that has a share in the result, with AVX-512 two at a time, and blends them.
+func (s *selector) pickWords(size uint8, sources []vreg, wanted []int) (result vreg) {
 	n := int(size) / 4
-	for i, source := range sources {
-		var share, control int64
-		var order [8]uint64
+	var used []int
+	for _, word := range wanted {
+		if !slices.Contains(used, word/n) {
+			used = append(used, word/n)
+		}
+	}
+	atOnce := 1
+	if s.AVX512 {
+		atOnce = 2
+	}
+	for group := range slices.Chunk(used, atOnce) {
+		var share, second, control int64
+		var order [16]uint64
 		moved := false
 		for lane, word := range wanted {
-			if word/n == i {
-				share |= 1 << lane
+			if which := slices.Index(group, word/n); which >= 0 {
+				share, second = share|1<<lane, second|int64(which)<<lane
 				control |= int64(word%n) << (2 * lane)
-				order[lane], moved = uint64(word%n), moved || word%n != lane
+				order[lane], moved = uint64(which*n+word%n), moved || word%n != lane
 			}
 		}
+		indices := func() vreg { return s.table(size, 4, func(lane int) uint64 { return order[lane] }) }
+		picked := sources[group[0]]
 		switch {
-		case share == 0:
-			continue
+		case len(group) == 2 && moved:
+			picked = s.vec(opVpermt2, size, 0, picked, sources[group[1]], indices())
+		case len(group) == 2:
+			picked = s.blendWords(size, second, picked, sources[group[1]])
 		case moved && size == 16:
-			source = s.vec(opVpshufd, size, control, source)
+			picked = s.vec(opVpshufd, size, control, picked)
 		case moved:
-			source = s.vec(opVpermd, size, 0, s.table(4, func(lane int) uint64 { return order[lane] }), source)
+			picked = s.vec(opVpermd, size, 0, indices(), picked)
 		}
 		if result != 0 {
-			source = s.vec(opVpblendd, size, share, result, source)
+			picked = s.blendWords(size, share, result, picked)
 		}
-		result = source
+		result = picked
 	}
 	return result
+}
+
+// blendWords takes from y the 32-bit lanes that have a bit in share, and the rest from x.
+func (s *selector) blendWords(size uint8, share int64, x, y vreg) vreg {
+	if s.AVX512 {
+		return s.def(vector, inst{op: opVpblendm, size: size, src: [numSources]vreg{x, y, srcMask: s.constantOpmask(uint16(share))}})
+	}
+	return s.vec(opVpblendd, size, share&0xff, x, y)
 }

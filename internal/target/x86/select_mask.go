@@ -1,8 +1,9 @@
 package x86
 
-// A mask is a vector of lanes that are all ones or all zeros. It keeps the lane size of the
-// comparison that made it until a use wants the other, and may be held inverted, since AVX2 has
-// only half of the integer comparisons and most uses can do with either sense.
+// A mask has a part for each register of the vectors that it governs: with AVX2 a vector of lanes
+// that are all ones or all zeros, and with AVX-512 a mask register. It keeps the lane size of the
+// comparison that made it until a use wants the other. It may be held inverted, since most uses can
+// do with either sense.
 
 import "github.com/trefoil-cl/trefoil/internal/ir"
 
@@ -30,14 +31,16 @@ func (s *selector) commonLaneSize(masks ...ir.Value) int {
 // mask returns v with lanes of a size, in whichever sense it has.
 func (s *selector) mask(v ir.Value, size int) (parts []vreg, inverted bool) {
 	f, form := s.f, s.masks[v]
-	l := vectorLayout(f.Type(v).Lanes(), size)
+	l := s.vectorLayout(f.Type(v).Lanes(), size)
 	switch {
+	case int(form.laneSize) == size:
+		return s.parts[v], form.inverted
+	case s.AVX512:
+		return s.resizeOpmask(v, l), form.inverted
 	case form.laneSize == 0 && f.Op(v) == ir.OpVector:
 		return s.constantLanes(l, size, func(lane int) uint64 { return -f.Instr(f.Arg(v, lane)).Aux }), false
 	case form.laneSize == 0:
 		return s.repeated(l, -f.Instr(v).Aux), false
-	case int(form.laneSize) == size:
-		return s.parts[v], form.inverted
 	case size == 8:
 		return s.doubleLanes(opVpmovsxdq, l, s.parts[v]), form.inverted
 	}
@@ -50,20 +53,33 @@ func (s *selector) plainMask(v ir.Value, size int) []vreg {
 	if !inverted {
 		return parts
 	}
-	l := vectorLayout(s.f.Type(v).Lanes(), size)
+	l := s.vectorLayout(s.f.Type(v).Lanes(), size)
+	if s.AVX512 {
+		return s.each(l.count, func(i int) vreg { return s.invertOpmask(parts[i]) })
+	}
 	ones := s.repeated(l, ^uint64(0))[0]
 	return s.each(l.count, func(i int) vreg { return s.once(opVpxor, l.size, 0, parts[i], ones) })
+}
+
+// maskLanes returns v as a vector, with lanes of all ones or zeros.
+func (s *selector) maskLanes(v ir.Value, size int) []vreg {
+	if l := s.vectorLayout(s.f.Type(v).Lanes(), size); s.AVX512 {
+		return s.lanewise(byLane{opVpmovm2d, opVpmovm2q}.in(l), l, 0, s.plainMask(v, size))
+	}
+	return s.plainMask(v, size)
 }
 
 // maskOp selects an operation whose result is a mask.
 func (s *selector) maskOp(v ir.Value) {
 	f, op, args := s.f, s.f.Op(v), s.f.Args(v)
 	size, inverted := s.commonLaneSize(args...), false
-	l := vectorLayout(f.Type(v).Lanes(), size)
+	l := s.vectorLayout(f.Type(v).Lanes(), size)
 	var parts []vreg
 	switch class := op.Info().Class; {
 	case class == ir.ClassFloatCompare:
 		size, parts = laneSize(f.Type(args[0])), s.compareFloats(v)
+	case class == ir.ClassIntCompare && s.AVX512:
+		size, parts = laneSize(f.Type(args[0])), s.compareToOpmask(v)
 	case class == ir.ClassIntCompare:
 		size = laneSize(f.Type(args[0]))
 		parts, inverted = s.compareIntegers(op, args[0], args[1])
@@ -71,16 +87,35 @@ func (s *selector) maskOp(v ir.Value) {
 		parts, inverted = s.combineMasks(op, l, size, args[0], args[1])
 	case op == ir.OpVector:
 		return
+	case op == ir.OpSplat && s.AVX512:
+		all := s.vec(opKmovIn, 4, 0, s.spread(args[0], 4))
+		parts = s.each(l.count, func(int) vreg { return all })
 	case op == ir.OpSplat:
 		parts = s.broadcast(l, s.vec(opVmovd, 4, 0, s.spread(args[0], 4)))
+	case op == ir.OpSelect && s.AVX512:
+		c := s.plainMask(args[0], size)
+		parts = s.bitwise(opKor, l, s.bitwise(opKand, l, c, s.plainMask(args[1], size)), s.bitwise(opKandn, l, c, s.plainMask(args[2], size)))
 	case op == ir.OpSelect:
 		parts = s.lanewise(opVblendvps, l, 0, s.plainMask(args[2], size), s.plainMask(args[1], size), s.plainMask(args[0], size))
 	case op == ir.OpShuffle:
-		parts = s.shuffle(vectorLayout(f.Type(args[0]).Lanes(), size), l, s.plainMask(args[0], size), s.plainMask(args[1], size), f.Indices(v))
+		size, l = 4, s.layoutOf(f.Type(v))
+		parts = s.shuffle(s.layoutOf(f.Type(args[0])), l, s.maskLanes(args[0], size), s.maskLanes(args[1], size), f.Indices(v))
+		if s.AVX512 {
+			parts = s.lanewise(opVpmovd2m, l, 0, parts)
+		}
 	default:
 		panic(s.unexpected(v))
 	}
 	s.parts[v], s.masks[v] = parts, maskForm{uint8(size), inverted}
+}
+
+// bitwise applies an instruction for mask registers, or its like for vectors.
+func (s *selector) bitwise(op opcode, l layout, x, y []vreg) []vreg {
+	if s.AVX512 {
+		return s.each(len(x), func(i int) vreg { return s.vec(op, 2, 0, x[i], y[i]) })
+	}
+	l.count = len(x)
+	return s.lanewise([...]opcode{opKand: opVpand, opKandn: opVpandn, opKor: opVpor, opKxor: opVpxor}[op], l, 0, x, y)
 }
 
 func (s *selector) combineMasks(op ir.Op, l layout, size int, a, b ir.Value) (parts []vreg, inverted bool) {
@@ -88,26 +123,43 @@ func (s *selector) combineMasks(op ir.Op, l layout, size int, a, b ir.Value) (pa
 	if op == ir.OpXor && s.f.IsConst(b, 1) {
 		return x, !notX
 	}
+	if op == ir.OpAnd && s.AVX512 {
+		if parts = s.compareUnder(a, b, size); parts != nil {
+			return parts, false
+		}
+	}
 	y, notY := s.mask(b, size)
 	if op == ir.OpXor {
-		return s.lanewise(opVpxor, l, 0, x, y), notX != notY
+		return s.bitwise(opKxor, l, x, y), notX != notY
+	}
+	if op == ir.OpOr && !notX && !notY {
+		return s.bitwise(opKor, l, x, y), false
 	}
 	// x|y is the inverse of ~x & ~y.
 	inverted = op == ir.OpOr
 	switch notX, notY = notX != inverted, notY != inverted; {
 	case notX && notY:
-		return s.lanewise(opVpor, l, 0, x, y), !inverted
+		return s.bitwise(opKor, l, x, y), !inverted
 	case notX:
-		return s.lanewise(opVpandn, l, 0, x, y), inverted
+		return s.bitwise(opKandn, l, x, y), inverted
 	case notY:
-		return s.lanewise(opVpandn, l, 0, y, x), inverted
+		return s.bitwise(opKandn, l, y, x), inverted
 	}
-	return s.lanewise(opVpand, l, 0, x, y), inverted
+	return s.bitwise(opKand, l, x, y), inverted
+}
+
+// compareFloats gives a mask, for scalars too.
+func (s *selector) compareFloats(v ir.Value) []vreg {
+	if s.AVX512 {
+		return s.compareToOpmask(v)
+	}
+	x, y := s.f.Arg(v, 0), s.f.Arg(v, 1)
+	return s.lanewise(opVcmp, s.layoutOf(s.f.Type(x)), predicates[s.f.Op(v)][0], s.regs(x), s.regs(y))
 }
 
 func (s *selector) compareIntegers(op ir.Op, a, b ir.Value) (parts []vreg, inverted bool) {
 	t := s.f.Type(a)
-	l, equal, greater := layoutOf(t), byLane{opVpcmpeqd, opVpcmpeqq}, byLane{opVpcmpgtd, opVpcmpgtq}
+	l, equal, greater := s.layoutOf(t), byLane{opVpcmpeqd, opVpcmpeqq}, byLane{opVpcmpgtd, opVpcmpgtq}
 	if op == ir.OpEq || op == ir.OpNe {
 		return s.lanewise(equal.in(l), l, 0, s.regs(a), s.regs(b)), op == ir.OpNe
 	}
@@ -131,24 +183,31 @@ func (s *selector) compareIntegers(op ir.Op, a, b ir.Value) (parts []vreg, inver
 	return s.lanewise(opVpcmpgtq, l, 0, signed(b), signed(a)), inverted
 }
 
-// signBits returns a bit for each lane of one register, and how many there are.
-func (s *selector) signBits(part vreg, l layout) (vreg, int) {
-	r := s.gpr(byLane{opVmovmskps, opVmovmskpd}.in(l), l.size, 0, part)
-	s.vregs[r].zeroExtended = true
-	if l.double {
-		return r, int(l.size) / 8
+// laneBits returns a bit for each lane of one part of a mask.
+func (s *selector) laneBits(part vreg, l layout) (r vreg) {
+	switch {
+	case !s.AVX512:
+		r = s.gpr(byLane{opVmovmskps, opVmovmskpd}.in(l), l.size, 0, part)
+	case l.lanes() == 16:
+		r = s.gpr(opKmovOut, 4, 0, part)
+	case l.lanes() == 8:
+		r = s.gpr(opKmovOutByte, 4, 0, part)
+	default:
+		r = s.gpr(opAndImm, 4, 1<<l.lanes()-1, s.gpr(opKmovOut, 4, 0, part))
 	}
-	return r, int(l.size) / 4
+	s.vregs[r].zeroExtended = true
+	return r
 }
 
 func (s *selector) maskBits(v ir.Value) vreg {
 	size, lanes := s.commonLaneSize(v), s.f.Type(v).Lanes()
 	parts, inverted := s.mask(v, size)
+	l := s.vectorLayout(lanes, size)
 	var all vreg
 	for i, part := range parts {
-		r, count := s.signBits(part, vectorLayout(lanes, size))
+		r := s.laneBits(part, l)
 		if i > 0 {
-			r = s.gpr(opOr, 4, 0, all, s.gpr(opShlImm, 4, int64(i*count), r))
+			r = s.gpr(opOr, 4, 0, all, s.gpr(opShlImm, 4, int64(i*l.lanes()), r))
 		}
 		all = r
 	}
@@ -158,27 +217,34 @@ func (s *selector) maskBits(v ir.Value) vreg {
 	return all
 }
 
-// compareMask sets the flags as comparing a mask's bits with want would, if want is none or all.
-func (s *selector) compareMask(v ir.Value, want uint32) bool {
-	size, lanes := s.commonLaneSize(v), s.f.Type(v).Lanes()
-	if want != 0 && uint64(want) != 1<<lanes-1 {
-		return false
-	}
-	l := vectorLayout(lanes, size)
+// testMask sets the flags, and returns the condition under which all lanes of a mask are on, or none.
+func (s *selector) testMask(v ir.Value, all bool) cond {
+	size := s.commonLaneSize(v)
+	l := s.vectorLayout(s.f.Type(v).Lanes(), size)
 	parts, inverted := s.mask(v, size)
-	wantOnes, merge := (want != 0) != inverted, opVpor
+	wantOnes, merge := all != inverted, opKor
 	if wantOnes {
-		merge = opVpand
+		merge = opKand
 	}
-	merged := parts[0]
-	for _, part := range parts[1:] {
-		merged = s.vec(merge, l.size, 0, merged, part)
+	kortest := s.AVX512 && l.lanes() >= 8
+	for len(parts) > 2 || len(parts) == 2 && (wantOnes || !kortest) {
+		parts = s.bitwise(merge, l, parts[:len(parts)/2], parts[len(parts)/2:])
 	}
-	r, count := s.signBits(merged, l)
-	in := inst{op: opCmpImm, size: 4, src: [numSources]vreg{srcB: r}}
+	if kortest {
+		op := opKortest
+		if l.lanes() == 8 {
+			op = opKortestByte
+		}
+		s.do(inst{op: op, size: 2, src: [numSources]vreg{parts[0], parts[len(parts)-1]}})
+		if wantOnes {
+			return condB
+		}
+		return condE
+	}
+	in := inst{op: opCmpImm, size: 4, src: [numSources]vreg{srcB: s.laneBits(parts[0], l)}}
 	if wantOnes {
-		in.imm = 1<<count - 1
+		in.imm = 1<<l.lanes() - 1
 	}
 	s.do(in)
-	return true
+	return condE
 }

@@ -91,18 +91,9 @@ func (s *selector) memory(v ir.Value) {
 	case ir.OpAtomicCAS:
 		s.setOne(v, s.def(general, addr.apply(inst{op: opCAS, size: size, src: [numSources]vreg{srcA: s.reg(args[1]), srcC: s.reg(args[2])}})))
 	case ir.OpMaskedLoad:
-		l, mask := layoutOf(in.Type), s.plainMask(args[1], laneSize(in.Type))
-		s.parts[v] = s.each(l.count, func(i int) vreg {
-			load := inst{op: byLane{opVmaskLoadD, opVmaskLoadQ}.in(l), size: l.size, src: [numSources]vreg{mask[i]}}
-			return s.def(vector, addr.plus(32*i).apply(load))
-		})
+		s.parts[v] = s.maskedLoad(in.Type, addr, args[1])
 	case ir.OpMaskedStore:
-		t := f.Type(args[1])
-		l, mask := layoutOf(t), s.plainMask(args[2], laneSize(t))
-		for i, part := range s.regs(args[1]) {
-			store := inst{op: byLane{opVmaskStoreD, opVmaskStoreQ}.in(l), size: l.size, src: [numSources]vreg{srcA: mask[i], srcC: part}}
-			s.do(addr.plus(32 * i).apply(store))
-		}
+		s.maskedStore(f.Type(args[1]), addr, s.regs(args[1]), args[2])
 	case ir.OpGather:
 		addr.scale = uint8(in.Aux)
 		s.parts[v] = s.gather(in.Type, addr, args[1], args[2])
@@ -129,7 +120,7 @@ var (
 )
 
 func (s *selector) load(t ir.Type, addr address, kept bool) []vreg {
-	l := layoutOf(t)
+	l := s.layoutOf(t)
 	in := inst{size: l.size, double: l.double, kept: kept}
 	switch {
 	case t.IsVector():
@@ -143,12 +134,12 @@ func (s *selector) load(t ir.Type, addr address, kept bool) []vreg {
 }
 
 func (s *selector) store(t ir.Type, addr address, parts []vreg) {
-	l := layoutOf(t)
+	l := s.layoutOf(t)
 	bytes := t.Size() / l.count
 	in := inst{size: uint8(bytes), double: l.double}
 	switch {
 	case t.IsVector():
-		in.op = [...]opcode{4: opVstored, 8: opVstoreq, 16: opVstoreups, 32: opVstoreups}[bytes]
+		in.op = [...]opcode{4: opVstored, 8: opVstoreq, 16: opVstoreups, 32: opVstoreups, 64: opVstoreups}[bytes]
 	case classOf(t) == vector:
 		in.op = opVstoreScalar
 	default:
@@ -160,5 +151,29 @@ func (s *selector) store(t ir.Type, addr address, parts []vreg) {
 		}
 		in.src[srcA] = part
 		s.do(addr.plus(i * bytes).apply(in))
+	}
+}
+
+func (s *selector) maskedLoad(t ir.Type, addr address, mask ir.Value) []vreg {
+	l, on := s.layoutOf(t), s.plainMask(mask, laneSize(t))
+	in, place := inst{op: byLane{opVmaskLoadD, opVmaskLoadQ}.in(l), size: l.size, double: l.double}, srcA
+	if s.AVX512 {
+		in.op, place = [...]opcode{1: opVpmovzxbd, 2: opVpmovzxwd, 4: opVmaskedLoad, 8: opVmaskedLoad}[t.ElemSize()], srcMask
+	}
+	return s.each(l.count, func(i int) vreg {
+		in.src[place] = on[i]
+		return s.def(vector, addr.plus(i*t.Size()/l.count).apply(in))
+	})
+}
+
+func (s *selector) maskedStore(t ir.Type, addr address, parts []vreg, mask ir.Value) {
+	l, on := s.layoutOf(t), s.plainMask(mask, laneSize(t))
+	for i, part := range parts {
+		in := inst{op: byLane{opVmaskStoreD, opVmaskStoreQ}.in(l), size: l.size, double: l.double, src: [numSources]vreg{srcA: on[i], srcC: part}}
+		if s.AVX512 {
+			in.op = [...]opcode{1: opVpmovdbStore, 2: opVpmovdwStore, 4: opVmaskedStore, 8: opVmaskedStore}[t.ElemSize()]
+			in.src = [numSources]vreg{srcA: part, srcMask: on[i]}
+		}
+		s.do(addr.plus(i * t.Size() / l.count).apply(in))
 	}
 }

@@ -41,6 +41,9 @@ func (s *selector) scalarInteger(v ir.Value) vreg {
 	case ir.OpEq, ir.OpNe, ir.OpSLt, ir.OpSLe, ir.OpULt, ir.OpULe, ir.OpFLt, ir.OpFLe, ir.OpFUnordered:
 		return s.def(general, inst{op: opSet, size: 4, cond: s.compare(v)})
 	case ir.OpFEq, ir.OpFNe:
+		if s.AVX512 {
+			return s.gpr(opKmovOut, 4, 0, s.compareFloats(v)[0])
+		}
 		return s.gpr(opAndImm, 4, 1, s.gpr(opVmovdOut, 4, 0, s.compareFloats(v)[0]))
 	case ir.OpPtrAdd:
 		return s.def(general, s.addressOf(v, true).apply(inst{op: opLea, size: 8}))
@@ -147,7 +150,8 @@ func (s *selector) compare(v ir.Value) cond {
 	switch {
 	case !constant:
 		s.do(inst{op: opCmp, size: size, src: [numSources]vreg{s.reg(x), s.reg(y)}})
-	case (c == condE || c == condNE) && f.Op(x) == ir.OpMaskBits && s.compareMask(f.Arg(x, 0), uint32(n)):
+	case (c == condE || c == condNE) && f.Op(x) == ir.OpMaskBits && (n == 0 || uint64(uint32(n)) == 1<<f.Type(f.Arg(x, 0)).Lanes()-1):
+		return s.testMask(f.Arg(x, 0), n != 0) ^ (c ^ condE)
 	default:
 		s.do(inst{op: opCmpImm, size: size, imm: int32(n), src: [numSources]vreg{srcB: s.reg(x)}})
 	}

@@ -15,25 +15,32 @@ func (ops byLane) in(l layout) opcode {
 }
 
 var vectorForms = [ir.NumOps]byLane{
-	ir.OpAdd: {opVpaddd, opVpaddq}, ir.OpPtrAdd: {1: opVpaddq}, ir.OpSub: {opVpsubd, opVpsubq}, ir.OpMul: {opVpmulld},
+	ir.OpAdd: {opVpaddd, opVpaddq}, ir.OpPtrAdd: {1: opVpaddq}, ir.OpSub: {opVpsubd, opVpsubq}, ir.OpMul: {opVpmulld, opVpmullq},
 	ir.OpAnd: {opVpand, opVpand}, ir.OpOr: {opVpor, opVpor}, ir.OpXor: {opVpxor, opVpxor},
-	ir.OpShl: {opVpsllvd, opVpsllvq}, ir.OpLShr: {opVpsrlvd, opVpsrlvq}, ir.OpAShr: {opVpsravd},
-	ir.OpSMin: {opVpminsd}, ir.OpSMax: {opVpmaxsd}, ir.OpUMin: {opVpminud}, ir.OpUMax: {opVpmaxud}, ir.OpAbs: {opVpabsd},
+	ir.OpShl: {opVpsllvd, opVpsllvq}, ir.OpLShr: {opVpsrlvd, opVpsrlvq}, ir.OpAShr: {opVpsravd, opVpsravq},
+	ir.OpRotL: {opVprolv, opVprolv}, ir.OpClz: {opVplzcnt, opVplzcnt}, ir.OpPopcount: {opVpopcnt, opVpopcnt},
+	ir.OpSMin: {opVpminsd, opVpminsq}, ir.OpSMax: {opVpmaxsd, opVpmaxsq}, ir.OpAbs: {opVpabsd, opVpabsq},
+	ir.OpUMin: {opVpminud, opVpminuq}, ir.OpUMax: {opVpmaxud, opVpmaxuq},
 }
 
 var constantShifts = [ir.NumOps]byLane{
-	ir.OpShl: {opVpslld, opVpsllq}, ir.OpLShr: {opVpsrld, opVpsrlq}, ir.OpAShr: {opVpsrad},
+	ir.OpShl: {opVpslld, opVpsllq}, ir.OpLShr: {opVpsrld, opVpsrlq}, ir.OpAShr: {opVpsrad, opVpsraq}, ir.OpRotL: {opVprol, opVprol},
 }
 
 func (s *selector) vectorInteger(v ir.Value) []vreg {
 	f, op, args := s.f, s.f.Op(v), s.f.Args(v)
-	l, x, y := layoutOf(f.Type(v)), args[0], args[len(args)-1]
+	l, x, y := s.layoutOf(f.Type(v)), args[0], args[len(args)-1]
 	n, constant := f.ConstSigned(y)
+	if s.AVX512 && op.Info().Class == ir.ClassBitwise {
+		if parts := s.ternaryLogic(v); parts != nil {
+			return parts
+		}
+	}
 	switch {
-	case constant && constantShifts[op] != byLane{}:
-		return s.lanewise(constantShifts[op].in(l), l, n, s.regs(x))
-	case op == ir.OpRotL:
+	case op == ir.OpRotL && !s.AVX512:
 		return s.rotateBytes(l, s.regs(x), int(n/8))
+	case constant && constantShifts[op] != byLane{}:
+		return s.lanewise(constantShifts[op].in(l), l, n&63, s.regs(x))
 	case op == ir.OpMul && l.double:
 		return s.multiply64(l, x, y)
 	case op == ir.OpSMulHi:
@@ -55,7 +62,7 @@ func (s *selector) rotateBytes(l layout, x []vreg, by int) []vreg {
 	if l.double {
 		last = 7
 	}
-	order := s.table(1, func(i int) uint64 { return uint64(i&15&^last | (i-by)&last) })
+	order := s.table(l.size, 1, func(i int) uint64 { return uint64(i&15&^last | (i-by)&last) })
 	return s.each(l.count, func(i int) vreg { return s.vec(opVpshufb, l.size, 0, x[i], order) })
 }
 
@@ -83,6 +90,9 @@ func (s *selector) multiply64(l layout, x, y ir.Value) []vreg {
 	if fitsSigned32(s.f, x) && fitsSigned32(s.f, y) {
 		return s.lanewise(opVpmuldq, l, 0, s.regs(x), s.regs(y))
 	}
+	if s.AVX512 && !(fitsUint32(s.f, x) && fitsUint32(s.f, y)) {
+		return s.lanewise(opVpmullq, l, 0, s.regs(x), s.regs(y))
+	}
 	var cross []vreg
 	for range 2 {
 		if !fitsUint32(s.f, x) {
@@ -103,11 +113,11 @@ func (s *selector) multiply64(l layout, x, y ir.Value) []vreg {
 
 // mulHigh32 multiplies the even lanes and the odd ones into 64 bits, and takes the upper halves.
 func (s *selector) mulHigh32(multiply opcode, l layout, x, y []vreg) []vreg {
-	const oddToEven, oddLanes = 0xf5, 0xaa
+	const oddToEven, oddLanes = 0xf5, 0xaaaa
 	return s.each(l.count, func(i int) vreg {
 		even := s.vec(opVpsrlq, l.size, 32, s.vec(multiply, l.size, 0, x[i], y[i]))
 		odd := s.vec(multiply, l.size, 0, s.once(opVpshufd, l.size, oddToEven, x[i]), s.once(opVpshufd, l.size, oddToEven, y[i]))
-		return s.vec(opVpblendd, l.size, oddLanes, even, odd)
+		return s.blendWords(l.size, oddLanes, even, odd)
 	})
 }
 
@@ -121,12 +131,12 @@ var floatForms = [ir.NumOps]opcode{ir.OpFAdd: opVadd, ir.OpFSub: opVsub, ir.OpFM
 
 func (s *selector) float(v ir.Value) []vreg {
 	op, t, args := s.f.Op(v), s.f.Type(v), s.f.Args(v)
-	l, x, sign := layoutOf(t), s.regs(args[0]), uint64(1)<<(t.Bits()-1)
+	l, x, sign := s.layoutOf(t), s.regs(args[0]), uint64(1)<<(t.Bits()-1)
 	switch op {
 	case ir.OpFNeg:
-		return s.lanewise(opVxorps, l.packed(), 0, x, s.repeated(l, sign))
+		return s.lanewise(opVxor, l.packed(), 0, x, s.repeated(l, sign))
 	case ir.OpFAbs:
-		return s.lanewise(opVandps, l.packed(), 0, x, s.repeated(l, sign-1))
+		return s.lanewise(opVand, l.packed(), 0, x, s.repeated(l, sign-1))
 	case ir.OpSqrt:
 		if t.IsVector() {
 			return s.lanewise(opVsqrt, l, 0, x)
@@ -151,17 +161,10 @@ func (s *selector) float(v ir.Value) []vreg {
 	return s.lanewise(floatForms[op], l, 0, x, s.regs(args[1]))
 }
 
-// compareFloats gives lanes of ones or zeros, for scalars too.
-func (s *selector) compareFloats(v ir.Value) []vreg {
-	predicates := [ir.NumOps]int64{ir.OpFEq: 0, ir.OpFLt: 1, ir.OpFLe: 2, ir.OpFUnordered: 3, ir.OpFNe: 4}
-	x, y := s.f.Arg(v, 0), s.f.Arg(v, 1)
-	return s.lanewise(opVcmp, layoutOf(s.f.Type(x)), predicates[s.f.Op(v)], s.regs(x), s.regs(y))
-}
-
 // choose selects a Select of anything but masks.
 func (s *selector) choose(v ir.Value) []vreg {
 	f, t := s.f, s.f.Type(v)
-	l, c, x, y := layoutOf(t), f.Arg(v, 0), f.Arg(v, 1), f.Arg(v, 2)
+	l, c, x, y := s.layoutOf(t), f.Arg(v, 0), f.Arg(v, 1), f.Arg(v, 2)
 	if classOf(t) == general {
 		in := inst{op: opCmov, size: l.size, src: [numSources]vreg{s.reg(y), s.reg(x)}}
 		in.cond = s.flags(c)
@@ -184,10 +187,14 @@ func (s *selector) choose(v ir.Value) []vreg {
 		}
 	case in.Op.Info().Class == ir.ClassFloatCompare && in.Block == s.current && f.Type(f.Arg(c, 0)) == t:
 		mask = s.compareFloats(c)
+	case s.AVX512:
+		mask = s.single(s.vec(opKmovIn, 4, 0, s.reg(c)))
 	default:
 		mask = s.single(s.vec(opVmovq, 8, 0, s.spread(c, 8)))
 	}
 	switch l = l.packed(); {
+	case s.AVX512:
+		return s.each(l.count, func(i int) vreg { return s.chooseByOpmask(l, mask[i], x, y, i) })
 	case f.IsConst(y, 0):
 		return s.lanewise(opVpand, l, 0, mask, s.regs(x))
 	case f.IsConst(x, 0):

@@ -1,4 +1,4 @@
-// Package x86 generates x86-64 code, with AVX2, FMA, F16C and BMI2, for widened kernels.
+// Package x86 generates x86-64 code, with AVX2 or AVX-512, for widened kernels.
 //
 // The code is position-independent. It is to be mapped at a multiple of 64 bytes and entered by
 // CALL, with RSP+8 a multiple of 128 and R15 the address of an abi.Group. It keeps R15 and no other
@@ -15,13 +15,6 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/widen"
 )
-
-var machine = widen.Machine{
-	Registers:     16,
-	RegisterBytes: 32,
-	// A masked store takes some 40 micro-operations on AMD's cores before Zen 4.
-	FastMasked: func(op ir.Op, t ir.Type) bool { return op == ir.OpMaskedLoad && t.Bits() >= 32 },
-}
 
 // maxStack is the most stack that a kernel may need, for all the work-items that it runs at once.
 const maxStack = 1 << 30
@@ -52,16 +45,16 @@ func (c *Code) Position(offset int) diag.Pos {
 }
 
 // Compile widens a kernel, the last function of m, and generates its code. It uses m up.
-func Compile(m *ir.Module, options widen.Options, listing bool) (*Code, error) {
-	options.Machine = machine
+func (t *Target) Compile(m *ir.Module, options widen.Options, listing bool) (*Code, error) {
+	options.Machine = t.machine()
 	wide, width := widen.Kernel(m, options)
 	for _, f := range wide.Funcs {
-		legalise(f)
+		legalise(t, f)
 	}
 	if options.After != nil {
 		options.After("legalise", wide)
 	}
-	code, err := generate(wide, listing)
+	code, err := t.generate(wide, listing)
 	if err == nil {
 		code.Width = width
 	}
@@ -69,18 +62,18 @@ func Compile(m *ir.Module, options widen.Options, listing bool) (*Code, error) {
 }
 
 // generate takes legal IR, in which callees come first and the entry last.
-func generate(m *ir.Module, listing bool) (*Code, error) {
+func (t *Target) generate(m *ir.Module, listing bool) (*Code, error) {
 	e := emitter{module: m}
 	e.bytes(0xe9) // jmp
 	toEntry := e.reference(0)
 	if listing {
 		e.listing = &strings.Builder{}
 	}
-	constants := &pool{offsets: map[[32]byte]int32{}}
+	constants := &pool{offsets: map[string]int32{}}
 	index, stack := make(map[*ir.Func]int, len(m.Funcs)), make([]int, len(m.Funcs))
 	for i, f := range m.Funcs {
 		index[f] = i
-		fn := selectFunc(f, constants, index)
+		fn := selectFunc(t, f, constants, index)
 		fn.clean()
 		a := allocate(fn, constants)
 		frame := a.layOutFrame()
@@ -89,14 +82,15 @@ func generate(m *ir.Module, listing bool) (*Code, error) {
 		}
 		e.function(a, frame)
 	}
-	e.align(32)
+	e.align(64)
 	poolStart := int32(len(e.encoder.code))
 	for _, ref := range e.poolRefs {
 		e.patch(ref, poolStart+ref.target)
 	}
 	last := len(m.Funcs) - 1
 	e.patch(toEntry, e.starts[last])
-	code := &Code{Bytes: append(e.encoder.code, constants.data...), Stack: stack[last], lines: e.lines}
+	var overrun [32]byte // a shuffle may read a short constant as a long one
+	code := &Code{Bytes: append(append(e.encoder.code, constants.data...), overrun[:]...), Stack: stack[last], lines: e.lines}
 	code.Symbols = e.symbols(int(poolStart))
 	if listing {
 		code.Listing = e.listing.String() + constants.String()

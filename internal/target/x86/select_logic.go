@@ -1,0 +1,97 @@
+package x86
+
+// Any function of three vectors, bit by bit, is one vpternlog, whose immediate is its truth table.
+
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
+
+// truthInputs are the truth tables of the operands themselves.
+var truthInputs = [3]uint8{srcA: 0xf0, srcC: 0xcc, srcB: 0xaa}
+
+// applyTruth applies a function to three others.
+func applyTruth(table uint8, inputs [3]uint8) (result uint8) {
+	for row := range 8 {
+		index := inputs[srcA]>>row&1<<2 | inputs[srcC]>>row&1<<1 | inputs[srcB]>>row&1
+		result |= table >> index & 1 << row
+	}
+	return result
+}
+
+// cut is a way to see a bitwise expression as a function of at most three values.
+type cut struct {
+	leaves [3]ir.Value
+	count  int
+	saved  int // in halves of an instruction
+}
+
+func (c cut) union(d cut) (cut, bool) {
+	c.saved += d.saved
+	for _, leaf := range d.leaves[:d.count] {
+		if slices.Contains(c.leaves[:c.count], leaf) {
+			continue
+		}
+		if c.count == len(c.leaves) {
+			return c, false
+		}
+		c.leaves[c.count] = leaf
+		c.count++
+	}
+	return c, true
+}
+
+// maxLogicDepth reaches the leaves of the choice and majority functions, however they are written.
+const maxLogicDepth = 3
+
+// innerCuts appends the cuts below a bitwise operation.
+func (s *selector) innerCuts(cuts []cut, v ir.Value, depth int) []cut {
+	var rooms [2][8]cut
+	var sides [2][]cut
+	for i, arg := range s.f.Args(v) {
+		sides[i] = append(rooms[i][:0], cut{leaves: [3]ir.Value{arg}, count: 1})
+		switch in := s.f.Instr(arg); {
+		case s.f.IsConst(arg, ^uint64(0)):
+			sides[i][0] = cut{}
+		case depth > 1 && in.Op.Info().Class == ir.ClassBitwise && in.Block == s.current && s.uses[arg] <= 2:
+			sides[i] = s.innerCuts(sides[i], arg, depth-1)
+			for j := 1; j < len(sides[i]); j++ {
+				sides[i][j].saved += 2 / int(s.uses[arg])
+			}
+		}
+	}
+	for _, x := range sides[0] {
+		for _, y := range sides[1] {
+			if both, ok := x.union(y); ok {
+				cuts = append(cuts, both)
+			}
+		}
+	}
+	return cuts
+}
+
+func (s *selector) truthTable(v ir.Value, c *cut) uint8 {
+	if i := slices.Index(c.leaves[:c.count], v); i >= 0 {
+		return truthInputs[i]
+	}
+	if s.f.Op(v) == ir.OpConst {
+		return 0xff
+	}
+	x, y := s.truthTable(s.f.Arg(v, 0), c), s.truthTable(s.f.Arg(v, 1), c)
+	return uint8(ir.Eval(s.f.Op(v), ir.I8, ir.I8, uint64(x), uint64(y), 0))
+}
+
+// ternaryLogic selects v together with some of its operands, or returns nil.
+func (s *selector) ternaryLogic(v ir.Value) []vreg {
+	s.cuts = s.innerCuts(s.cuts[:0], v, maxLogicDepth)
+	best := slices.MaxFunc(s.cuts, func(x, y cut) int { return x.saved - y.saved })
+	if best.saved < 2 || best.count == 0 {
+		return nil
+	}
+	var operands [3][]vreg
+	for i := range operands {
+		operands[i] = s.regs(best.leaves[min(i, best.count-1)])
+	}
+	return s.lanewise(opVpternlog, s.layoutOf(s.f.Type(v)), int64(s.truthTable(v, &best)), operands[:]...)
+}

@@ -1,0 +1,78 @@
+package x86
+
+// The instruction sets.
+
+import (
+	"slices"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/widen"
+)
+
+// Target says what code may use beyond x86-64-v3, which has AVX2, FMA, F16C and BMI2.
+type Target struct {
+	AVX512         bool // x86-64-v4: its F, VL, BW, CD and DQ parts
+	VectorPopcount bool // AVX512_VPOPCNTDQ
+}
+
+// Native lists the targets that this processor runs, fastest first. No processor has the features
+// asked about here but lacks the rest of their level.
+func Native() (targets []*Target) {
+	has := &cpu.X86
+	if !has.HasAVX2 || !has.HasFMA || !has.HasBMI1 || !has.HasBMI2 {
+		return nil
+	}
+	if has.HasAVX512F && has.HasAVX512VL && has.HasAVX512BW && has.HasAVX512CD && has.HasAVX512DQ {
+		targets = append(targets, &Target{AVX512: true, VectorPopcount: has.HasAVX512VPOPCNTDQ})
+	}
+	return append(targets, &Target{})
+}
+
+// Named returns the target of a name, even if this processor cannot run it. For any other name it
+// returns the processor's fastest, or else the least.
+func Named(name string) *Target {
+	choices := append(Native(), &Target{}, &Target{AVX512: true})
+	return choices[max(0, slices.IndexFunc(choices, func(t *Target) bool { return t.Name() == name }))]
+}
+
+// Name is how users choose the target.
+func (t *Target) Name() string {
+	if t.AVX512 {
+		return "avx512"
+	}
+	return "avx2"
+}
+
+// RegisterBytes is the size of a vector register.
+func (t *Target) RegisterBytes() int {
+	if t.AVX512 {
+		return 64
+	}
+	return 32
+}
+
+func (t *Target) allocatable() [numClasses]regSet {
+	const generals = 0xffff &^ (1<<rax | 1<<rsp | 1<<r15)
+	if t.AVX512 {
+		return [...]regSet{general: generals, vector: 0xffffffff << ymm0, opmask: 0xfe << k0}
+	}
+	return [numClasses]regSet{general: generals, vector: 0xffff << ymm0}
+}
+
+// registerClass is classOf for masks too.
+func (t *Target) registerClass(of ir.Type) class {
+	if t.AVX512 && isMask(of) {
+		return opmask
+	}
+	return classOf(of)
+}
+
+func (t *Target) machine() widen.Machine {
+	if t.AVX512 {
+		return widen.Machine{Registers: 32, RegisterBytes: 64, FastMasked: func(ir.Op, ir.Type) bool { return true }}
+	}
+	// A masked store takes some 40 micro-operations on AMD's cores before Zen 4.
+	return widen.Machine{Registers: 16, RegisterBytes: 32, FastMasked: func(op ir.Op, t ir.Type) bool { return op == ir.OpMaskedLoad && t.Bits() >= 32 }}
+}
