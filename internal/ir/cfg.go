@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // NewBlock adds an empty block. Pointers into f.Blocks are stale afterwards.
 func (f *Func) NewBlock() BlockID {
@@ -38,8 +41,28 @@ func (f *Func) NewPhi(b BlockID, t Type, args ...Value) Value {
 	return v
 }
 
-// PredIndex returns the place of pred among b's predecessors, and so among its phis' operands.
-func (f *Func) PredIndex(b, pred BlockID) int { return slices.Index(f.Blocks[b].Preds, pred) }
+// shortList is the longest list that is simply searched from its start.
+const shortList = 32
+
+// PredIndex returns the place of pred among b's predecessors, and so among its phis' operands; or -1.
+func (f *Func) PredIndex(b, pred BlockID) int {
+	block := &f.Blocks[b]
+	n := len(block.Preds)
+	if n <= shortList {
+		return slices.Index(block.Preds, pred)
+	}
+	// Passes ask in much the order of the list, or its reverse, so the search spreads from the last find.
+	last := int(atomic.LoadInt32(&block.lastPred))
+	for distance := range n/2 + 1 {
+		for _, i := range [2]int{(last + distance) % n, (last + n - distance) % n} {
+			if block.Preds[i] == pred {
+				atomic.StoreInt32(&block.lastPred, int32(i))
+				return i
+			}
+		}
+	}
+	return -1
+}
 
 // AddEdge adds an edge. The caller gives each phi of to its new operand.
 func (f *Func) AddEdge(from, to BlockID) {
@@ -52,7 +75,10 @@ func (f *Func) RemovePred(b BlockID, i int) {
 	f.Blocks[b].Preds = slices.Delete(f.Blocks[b].Preds, i, i+1)
 	for _, phi := range f.Phis(b) {
 		if f.Op(phi) == OpPhi {
-			f.SetArgs(phi, slices.Delete(f.Args(phi), i, i+1)...)
+			args := f.Args(phi)
+			copy(args[i:], args[i+1:])
+			args[len(args)-1] = spare
+			f.instrs[phi].argCount--
 		}
 	}
 }
@@ -86,11 +112,11 @@ func (f *Func) SplitBlock(b BlockID, at int) BlockID {
 // MergePreds routes the edges from preds to b through one new block, with phis where they are
 // needed, and returns it.
 func (f *Func) MergePreds(b BlockID, preds []BlockID) BlockID {
-	preds = slices.Clone(preds)
+	preds = slices.Sorted(slices.Values(preds))
 	mid := f.NewBlock()
 	var moved, kept []int
 	for i, pred := range f.Blocks[b].Preds {
-		if slices.Contains(preds, pred) {
+		if _, found := slices.BinarySearch(preds, pred); found {
 			moved = append(moved, i)
 		} else {
 			kept = append(kept, i)

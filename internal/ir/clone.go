@@ -9,7 +9,7 @@ func (f *Func) Clone() *Func {
 	c.instrs, c.args = slices.Clone(f.instrs), slices.Clone(f.args)
 	c.callees, c.globals = slices.Clone(f.callees), slices.Clone(f.globals)
 	c.indices, c.leaves.entries = slices.Clone(f.indices), slices.Clone(f.leaves.entries)
-	c.Blocks = slices.Clone(f.Blocks)
+	c.Blocks, c.globalIndex = slices.Clone(f.Blocks), nil
 	values, edges := 0, 0
 	for b := range f.Blocks {
 		values += len(f.Blocks[b].Values)

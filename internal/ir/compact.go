@@ -16,6 +16,7 @@ func (f *Func) Compact() {
 	f.instrs[None].Block = NoBlock
 	f.args = make([]Value, 0, operands+operands/4)
 	f.Slots, f.callees, f.globals, f.indices, f.leaves = nil, nil, nil, nil, leafTable{}
+	f.globalIndex = nil
 
 	renamed := make([]Value, old.NumValues())
 	for b := range f.Blocks {

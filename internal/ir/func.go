@@ -51,6 +51,8 @@ type Block struct {
 	Succs  []BlockID
 	Unroll Unroll // on a loop's header
 	Cold   bool   // rarely runs
+
+	lastPred int32 // where PredIndex last found one of many
 }
 
 // Inline is what the source asked about inlining a function.
@@ -81,8 +83,10 @@ type Func struct {
 	args    []Value
 	callees []*Func
 	globals []*Global
-	indices [][]int16
-	leaves  leafTable
+	// globalIndex is made once globals is too long to search.
+	globalIndex map[*Global]int
+	indices     [][]int16
+	leaves      leafTable
 }
 
 // Defined reports whether the function has a body.
@@ -257,6 +261,7 @@ func (f *Func) Retarget(callee func(*Func) *Func, global func(*Global) *Global) 
 		}
 	}
 	if global != nil {
+		f.globalIndex = nil
 		for i, g := range f.globals {
 			f.globals[i] = global(g)
 		}

@@ -70,12 +70,30 @@ func (f *Func) Param(i int) Value { return f.leaf(OpParam, f.Params[i].Type, uin
 
 // GlobalAddr returns the address of g.
 func (f *Func) GlobalAddr(g *Global) Value {
-	i := slices.Index(f.globals, g)
+	i := f.findGlobal(g)
 	if i < 0 {
-		i = len(f.globals)
-		f.globals = append(f.globals, g)
+		i, f.globals = len(f.globals), append(f.globals, g)
+		if f.globalIndex != nil {
+			f.globalIndex[g] = i
+		}
 	}
 	return f.leaf(OpGlobal, Ptr(g.Space), uint64(i))
+}
+
+func (f *Func) findGlobal(g *Global) int {
+	if len(f.globals) <= shortList {
+		return slices.Index(f.globals, g)
+	}
+	if f.globalIndex == nil {
+		f.globalIndex = make(map[*Global]int, len(f.globals))
+		for i, known := range slices.Backward(f.globals) {
+			f.globalIndex[known] = i
+		}
+	}
+	if i, ok := f.globalIndex[g]; ok {
+		return i
+	}
+	return -1
 }
 
 // NewSlot adds a private variable and returns its address.

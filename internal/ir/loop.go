@@ -9,7 +9,7 @@ type Loop struct {
 	Children []*Loop
 	Depth    int       // 1 for an outermost loop
 	Blocks   []BlockID // with those of inner loops, in reverse postorder
-	Latches  []BlockID // the blocks that jump back to the header
+	Latches  []BlockID // the blocks that jump back to the header, in order
 }
 
 // LoopForest holds a function's natural loops. It is stale once an edge changes.
@@ -34,6 +34,7 @@ func FindLoops(f *Func, dom *DomTree) *LoopForest {
 			}
 		}
 		if latches != nil {
+			slices.Sort(latches)
 			forest.collect(f, dom, &Loop{Header: header, Latches: latches})
 		}
 	}
@@ -98,6 +99,11 @@ func (forest *LoopForest) Depth(b BlockID) int {
 	return 0
 }
 
+func (loop *Loop) isLatch(b BlockID) bool {
+	_, found := slices.BinarySearch(loop.Latches, b)
+	return found
+}
+
 // Preheader returns the one block outside the loop that leads to its header, if that block leads
 // nowhere else; or NoBlock.
 func (loop *Loop) Preheader(f *Func) BlockID {
@@ -106,7 +112,7 @@ func (loop *Loop) Preheader(f *Func) BlockID {
 		return NoBlock
 	}
 	for _, pred := range preds {
-		if !slices.Contains(loop.Latches, pred) && len(f.Blocks[pred].Succs) == 1 {
+		if !loop.isLatch(pred) && len(f.Blocks[pred].Succs) == 1 {
 			return pred
 		}
 	}
@@ -122,9 +128,7 @@ func CanonicalLoops(f *Func) (*DomTree, *LoopForest) {
 	count := len(f.Blocks)
 	for _, loop := range forest.Loops {
 		if loop.Preheader(f) == NoBlock {
-			entries := slices.DeleteFunc(slices.Clone(f.Blocks[loop.Header].Preds),
-				func(pred BlockID) bool { return slices.Contains(loop.Latches, pred) })
-			f.MergePreds(loop.Header, entries)
+			f.MergePreds(loop.Header, slices.DeleteFunc(slices.Clone(f.Blocks[loop.Header].Preds), loop.isLatch))
 		}
 		if len(loop.Latches) > 1 {
 			f.MergePreds(loop.Header, loop.Latches)

@@ -13,8 +13,12 @@ import (
 // which its condition may be dead.
 func tidyBlocks(f *ir.Func) (lostBranch bool) {
 	changed, lostPhis := false, false
+	headers := make([]bool, len(f.Blocks)) // bypassing changes none
+	for b := range headers {
+		headers[b] = isLoopHeader(f, ir.BlockID(b))
+	}
 	for b := ir.BlockID(len(f.Blocks) - 1); b > 0; b-- {
-		if bypassable(f, b) {
+		if bypassable(f, b, headers) {
 			lostBranch = bypass(f, b) || lostBranch
 			changed = true
 		}
@@ -35,16 +39,16 @@ func tidyBlocks(f *ir.Func) (lostBranch bool) {
 	return lostBranch
 }
 
-func bypassable(f *ir.Func, b ir.BlockID) bool {
+func bypassable(f *ir.Func, b ir.BlockID, headers []bool) bool {
 	block := &f.Blocks[b]
-	if len(block.Values) != 1 || len(block.Succs) != 1 || isLoopHeader(f, b) {
+	if len(block.Values) != 1 || len(block.Succs) != 1 || headers[b] {
 		return false
 	}
 	succ := block.Succs[0]
 	if succ < b {
 		return len(block.Preds) == 1 // a loop keeps its one latch
 	}
-	return len(f.Blocks[succ].Preds) > 1 && !isLoopHeader(f, succ)
+	return len(f.Blocks[succ].Preds) > 1 && !headers[succ]
 }
 
 // bypass sends the predecessors of the empty block b straight to its successor, but for any whose

@@ -80,13 +80,36 @@ func (w *widener) cutAtBarriers(f *ir.Func, inVector, whole []shape) cut {
 	return c.cut
 }
 
+// manyBarriers is where it begins to matter that each has a list of all that lives across it.
+const manyBarriers = 64
+
+func countOps(f *ir.Func, op ir.Op) (count int) {
+	for b := range f.Blocks {
+		for _, v := range f.Blocks[b].Values {
+			if f.Op(v) == op {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // isolateBarriers makes each barrier the end of its block, with a jump to a block of its own.
 func isolateBarriers(f *ir.Func) {
-	for b := ir.BlockID(0); int(b) < len(f.Blocks); b++ {
-		if i := slices.IndexFunc(f.Blocks[b].Values, func(v ir.Value) bool { return f.Op(v) == ir.OpBarrier }); i >= 0 {
-			rest := f.SplitBlock(b, i+1)
-			ir.NewBuilder(f, b).Jump(rest)
+	for b := range ir.BlockID(len(f.Blocks)) {
+		next := ir.NoBlock
+		goOn := func(from ir.BlockID) {
+			if next != ir.NoBlock {
+				ir.NewBuilder(f, from).Jump(next)
+			}
+			next = from
 		}
+		for i, v := range slices.Backward(f.Blocks[b].Values) { // so that each value moves once
+			if f.Op(v) == ir.OpBarrier {
+				goOn(f.SplitBlock(b, i+1))
+			}
+		}
+		goOn(b)
 	}
 }
 

@@ -20,6 +20,7 @@ type structure struct {
 	parent []ir.BlockID
 	end    []ir.BlockID // the block after those that descend from each
 	depth  []int32      // loops around each block
+	header []ir.BlockID // of the innermost of those
 }
 
 func restructure(f *ir.Func) *structure {
@@ -107,6 +108,12 @@ func number(f *ir.Func, dom *ir.DomTree, loops *ir.LoopForest) *structure {
 		}
 		if place[b] == 0 {
 			put(b)
+		}
+	}
+	s.header = make([]ir.BlockID, n)
+	for b, loop := range loops.Of {
+		if loop != nil {
+			s.header[place[b]] = place[loop.Header]
 		}
 	}
 	f.Reorder(order)

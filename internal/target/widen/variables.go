@@ -7,8 +7,8 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// variables turns assignments into SSA form, after Braun et al. (CC 2013). Reads are answered with
-// placeholders, so the control flow need not be complete until finish.
+// variables turns assignments into SSA form. Reads are answered with placeholders, so the control
+// flow need not be complete until finish.
 type variables struct {
 	f       *ir.Func
 	types   []ir.Type
@@ -78,50 +78,32 @@ func (s *variables) finish() {
 	f.ResolveAliases()
 }
 
-// placePhis gives each read its operands, and returns the reads with the further phis that this
-// takes. A variable may pass through every block, so each in turn gets tables instead of the maps.
-func (s *variables) placePhis() (phis []ir.Value) {
-	f := s.f
+// placePhis answers each read, and returns the phis that this takes.
+func (s *variables) placePhis() []ir.Value {
+	if len(s.pending) == 0 {
+		return nil
+	}
 	writes := slices.SortedFunc(maps.Keys(s.current), byVariable)
 	slices.SortStableFunc(s.pending, byVariable)
-	type entry struct {
-		x     variable
-		value ir.Value
-	}
-	atEnd := make([]entry, len(f.Blocks))
-	var args []ir.Value
-	var chain []ir.BlockID
+	r := newReaching(s)
 	for reads := s.pending; len(reads) > 0; {
-		x, first := reads[0].x, len(phis)
-		for ; len(reads) > 0 && reads[0].x == x; reads = reads[1:] {
-			phis = append(phis, s.atEntry[reads[0]])
-			atEnd[reads[0].block] = entry{x, phis[len(phis)-1]}
-		}
-		for ; len(writes) > 0 && writes[0].x <= x; writes = writes[1:] {
-			if writes[0].x == x {
-				atEnd[writes[0].block] = entry{x, s.current[writes[0]]}
-			}
-		}
-		for i := first; i < len(phis); i++ {
-			args = args[:0]
-			for _, b := range f.Blocks[f.Instr(phis[i]).Block].Preds {
-				// The bound ends a cycle that nothing reaches.
-				for chain = chain[:0]; atEnd[b].x != x && len(f.Blocks[b].Preds) == 1 && len(chain) < len(f.Blocks); {
-					chain, b = append(chain, b), f.Blocks[b].Preds[0]
-				}
-				if atEnd[b].x != x {
-					phis = append(phis, f.NewValue(ir.Instr{Op: ir.OpPhi, Type: s.types[x], Block: b}))
-					atEnd[b] = entry{x, phis[len(phis)-1]}
-				}
-				for _, passed := range chain {
-					atEnd[passed] = atEnd[b]
-				}
-				args = append(args, atEnd[b].value)
-			}
-			f.SetArgs(phis[i], args...)
+		x := reads[0].x
+		r.resolve(x, takeRun(&writes, x), takeRun(&reads, x))
+	}
+	return r.phis
+}
+
+// takeRun returns those of a sorted list that are about x, and leaves the list at those after.
+func takeRun(list *[]assignment, x variable) []assignment {
+	start, end := 0, 0
+	for ; end < len(*list) && (*list)[end].x <= x; end++ {
+		if (*list)[end].x < x {
+			start++
 		}
 	}
-	return phis
+	run := (*list)[start:end]
+	*list = (*list)[end:]
+	return run
 }
 
 func byVariable(a, b assignment) int { return int(a.x - b.x) }

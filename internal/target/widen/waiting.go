@@ -117,3 +117,18 @@ func (a *analysis) diverges(b ir.BlockID) bool {
 	last := a.f.Terminator(b)
 	return a.f.Op(last) == ir.OpBranch && !a.shape(a.f.Arg(last, 0)).isUniform()
 }
+
+// hasLongWaits reports whether lanes could wait at so many blocks at once, as in a switch of hundreds
+// of cases that fall through, that the work of keeping their masks would dwarf the function.
+func hasLongWaits(m *ir.Module) bool {
+	const usual, perBlock = 1 << 16, 64
+	return slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
+		passed := 0
+		for b := 1; b < len(f.Blocks); b++ {
+			if preds := f.Blocks[b].Preds; len(preds) > 0 {
+				passed += b - int(slices.Min(preds))
+			}
+		}
+		return passed > usual+perBlock*len(f.Blocks)
+	})
+}

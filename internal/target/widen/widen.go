@@ -89,6 +89,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
 	bindArguments(entry, args)
 	for _, f := range wide.Funcs {
 		bindGlobals(f, w.Locals, w.Address)
+		opt.ShortenLives(f)
 	}
 	wide.Globals = nil
 	w.after("bind", wide)
@@ -112,7 +113,12 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) (*structure, []id) {
 		}
 	}
 	ids := lowerQueries(m, &w.Facts)
-	return restructure(m.Funcs[len(m.Funcs)-1]), ids
+	kernel := m.Funcs[len(m.Funcs)-1]
+	if countOps(kernel, ir.OpBarrier) > manyBarriers {
+		isolateBarriers(kernel)
+		opt.ShortenLives(kernel)
+	}
+	return restructure(kernel), ids
 }
 
 func (w *widener) analyse(s *structure, params []shape, slotStrides []int64) *analysis {

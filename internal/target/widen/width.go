@@ -41,7 +41,7 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVec
 		return abi.SubGroupSize
 	case w.Width != 0:
 		return w.Width
-	case row != 0 && row < minWidth-1, waitsForOthers(m):
+	case row != 0 && row < minWidth-1, waitsForOthers(m), hasLongWaits(m):
 		return 1
 	case !w.Optimise && anyOp(m, ir.OpAtomicRMW): // calls and slots hide whether it polls
 		return 1
@@ -166,10 +166,7 @@ func (a *analysis) inDivergentLoop(b ir.BlockID) bool {
 	if a.depth[b] == 0 {
 		return false
 	}
-	for a.depth[a.parent[b]] == a.depth[b] {
-		b = a.parent[b]
-	}
-	return a.blocks[b].ownMask
+	return a.blocks[a.header[b]].ownMask
 }
 
 // opCost returns the rough cost of v for one work-item, and for a register of them.

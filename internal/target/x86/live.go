@@ -44,7 +44,7 @@ func (l *liveness) eachUse(visit func(v vreg, b ir.BlockID, position int32)) {
 func (fn *function) phisAfter(b ir.BlockID) ([]phi, int) {
 	if succs := fn.blocks[b].succs; len(succs) == 1 {
 		next := &fn.blocks[succs[0]]
-		return next.phis, slices.Index(next.preds, b)
+		return next.phis, fn.source.PredIndex(succs[0], b)
 	}
 	return nil, 0
 }
