@@ -97,7 +97,7 @@ func generate(t testing.TB, source string) {
 	facts := abi.Facts{LocalSize: [3]uint32{64, 1, 1}, ZeroOffset: true, SmallIDs: true, SmallObjects: true, NoAlias: true}
 	m, err := p.Kernel(p.Module.Func("k"), facts)
 	if err == nil {
-		_, err = p.X86(x86.AVX2, m, facts, func(*ir.Global) (uint64, error) { return 1 << 40, nil }, false)
+		_, err = p.X86(x86.Named(""), m, facts, func(*ir.Global) (uint64, error) { return 1 << 40, nil }, false)
 	}
 	if err != nil {
 		t.Fatal(err)
