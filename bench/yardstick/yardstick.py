@@ -39,7 +39,7 @@ def measure_workload(
 
     tiny = Staged(workload(rng, 0), shared_fd)
     trial.each(tiny.load)
-    builds = trial.each(lambda p: tiny.checked(p, "build", source, name), rounds.get("build", 1))
+    builds = trial.each(lambda p: tiny.checked(p, "build", source, name, tiny.case.options), rounds.get("build", 1))
     if "build" in rounds:
         figures["build"] = builds
 
