@@ -7,6 +7,7 @@ package x86
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
@@ -29,8 +30,8 @@ type allocator struct {
 	entry, exit []state
 	code        [][]realInst // by block
 	out         []realInst
-	spilled     []bool
-	labels      int // blocks are the first
+	reloaded    []bool // by slot owner; a store to any other slot is dropped
+	labels      int    // blocks are the first
 
 	// feeds is a phi that a value is an operand of; favourite, the register that a phi or one of its
 	// operands was given. Sharing it saves a move.
@@ -50,7 +51,7 @@ func allocate(fn *function, p *pool) *allocator {
 	a := &allocator{
 		liveness: analyse(fn), pool: p, allocatable: fn.allocatable(), where: make([]reg, regs), favourite: make([]reg, regs), feeds: make([]vreg, regs),
 		entry: make([]state, blocks), exit: make([]state, blocks), code: make([][]realInst, blocks),
-		spilled: make([]bool, regs), liveMark: make([]ir.BlockID, regs), labels: blocks,
+		reloaded: make([]bool, regs), liveMark: make([]ir.BlockID, regs), labels: blocks,
 	}
 	a.every = a.allocatable[general] | a.allocatable[vector] | a.allocatable[opmask]
 	for v := range regs {
@@ -74,6 +75,9 @@ func allocate(fn *function, p *pool) *allocator {
 		a.exit[b], a.code[b] = a.state, a.out[first:len(a.out):len(a.out)]
 	}
 	a.connect()
+	for b := range a.code {
+		a.code[b] = slices.DeleteFunc(a.code[b], func(in realInst) bool { return in.rm.area == areaSpill && !a.reloaded[in.rm.disp] })
+	}
 	return a
 }
 
@@ -81,6 +85,9 @@ func (set regSet) first() reg { return reg(bits.TrailingZeros64(uint64(set))) }
 
 func (a *allocator) emit(in realInst) {
 	in.origin = a.origin
+	if in.rm.area == areaSpill && !in.op.has(writes) {
+		a.reloaded[in.rm.disp] = true
+	}
 	a.out = append(a.out, in)
 }
 
@@ -113,8 +120,7 @@ func (a *allocator) evict(r reg) {
 func (a *allocator) home(v vreg) operand {
 	switch info := &a.fn.vregs[v]; info.source {
 	case computed:
-		a.spilled[v] = true
-		return at(areaSpill, int32(v))
+		return at(areaSpill, int32(a.slotOwner[v]))
 	case pooled:
 		return at(areaPool, int32(info.bits))
 	case groupField:

@@ -2,6 +2,8 @@ package x86
 
 // Giving one instruction its registers, by the rules of its form.
 
+import "slices"
+
 func (a *allocator) instruction(in *inst) {
 	a.origin, a.pinned = in.origin, 0
 	switch in.op {
@@ -12,9 +14,12 @@ func (a *allocator) instruction(in *inst) {
 	case opLaneLoop:
 		a.vacate(rdx.bit() | rcx.bit())
 	}
-	for _, v := range in.src {
+	for i, v := range in.src {
 		if v != 0 && a.where[v] != noReg {
 			a.pinned |= a.where[v].bit()
+			if l := a.block.loop; l != nil && !a.fn.isComputed(v) && slices.Contains(l.residents, v) {
+				in.dies &^= 1 << i
+			}
 		}
 	}
 	out := realInst{op: in.op, size: in.size, double: in.double, cond: in.cond, imm: int64(in.imm), reg: noReg, vvvv: noReg}

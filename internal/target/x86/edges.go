@@ -15,11 +15,11 @@ type place int32
 // aside is the part of the scratch area that breaks a cycle of moves. No vreg is 0.
 const aside place = numRegs
 
-func placeOf(v vreg, s *state) place {
+func (a *allocator) placeOf(v vreg, s *state) place {
 	if r := slices.Index(s.holds[:], v); r >= 0 {
 		return place(r)
 	}
-	return numRegs + place(v)
+	return numRegs + place(a.slotOwner[v])
 }
 
 func (p place) isRegister() bool { return p < numRegs }
@@ -70,18 +70,23 @@ func (m *mover) plan(b ir.BlockID, pred int) {
 		if v == 0 || m.liveMark[v] != b || from.stored&reg(r).bit() != 0 {
 			continue
 		}
-		if there := placeOf(v, to); !there.isRegister() || to.stored&reg(there).bit() != 0 {
+		if there := m.placeOf(v, to); !there.isRegister() || to.stored&reg(there).bit() != 0 {
 			m.storeTo(m.home(v), reg(r), m.fn.vregs[v].size)
 		}
 	}
 	for r, v := range to.holds {
 		if v != 0 && m.liveMark[v] == b {
-			add(move{place(r), placeOf(v, from), v})
+			add(move{place(r), m.placeOf(v, from), v})
 		}
 	}
 	for _, p := range block.phis {
-		if arg := p.args[pred]; m.fn.vregs[arg].source != anything {
-			add(move{placeOf(p.dst, to), placeOf(arg, from), p.dst})
+		arg := p.args[pred]
+		x := move{m.placeOf(p.dst, to), m.placeOf(arg, from), p.dst}
+		if x.from.isRegister() && from.stored&reg(x.from).bit() != 0 && x.to == numRegs+place(m.slotOwner[arg]) {
+			continue // they share a slot, and it is there already
+		}
+		if m.fn.vregs[arg].source != anything {
+			add(x)
 		}
 	}
 }

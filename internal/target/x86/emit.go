@@ -72,14 +72,26 @@ func (e *emitter) isEmpty(b ir.BlockID) bool {
 		!slices.ContainsFunc(block.preds, func(pred ir.BlockID) bool { return pred >= b })
 }
 
+// isBackEdge reports whether b only moves values on the way back to the head of an innermost loop.
+// It goes just before the head, which saves each round a jump.
+func (e *emitter) isBackEdge(b ir.BlockID) bool {
+	block := &e.fn.blocks[b]
+	l := block.loop
+	return l != nil && l.innermost && b == l.last && b != l.first && len(block.insts) == 0 && !e.isEmpty(b) &&
+		len(block.succs) == 1 && !block.cold && !e.fn.blocks[l.first].cold
+}
+
 func (e *emitter) order() []ir.BlockID {
 	var hot, cold []ir.BlockID
 	for b := range ir.BlockID(len(e.fn.blocks)) {
 		switch {
-		case e.isEmpty(b):
+		case e.isEmpty(b), e.isBackEdge(b):
 		case e.fn.blocks[b].cold && b != 0:
 			cold = append(cold, b)
 		default:
+			if l := e.fn.blocks[b].loop; l != nil && l.first == b && e.isBackEdge(l.last) {
+				hot = append(hot, l.last)
+			}
 			hot = append(hot, b)
 		}
 	}
@@ -88,7 +100,7 @@ func (e *emitter) order() []ir.BlockID {
 
 func (e *emitter) writeBlock(b, next ir.BlockID) {
 	block := &e.fn.blocks[b]
-	if l := block.loop; l != nil && l.first == b && l.innermost && !block.cold {
+	if l := block.loop; l != nil && l.innermost && !block.cold && (e.isBackEdge(b) || l.first == b && !e.isBackEdge(l.last)) {
 		e.align(loopAlign)
 	}
 	e.write(realInst{op: opLabel, imm: int64(b)})
@@ -104,7 +116,7 @@ func (e *emitter) writeBlock(b, next ir.BlockID) {
 	otherwise := e.destination(block.succs[len(block.succs)-1])
 	if len(block.succs) == 2 {
 		c, taken := block.cond, e.destination(block.succs[0])
-		if taken == next || otherwise != next && otherwise <= b {
+		if taken == next || otherwise != next && e.labelAt[otherwise] >= 0 {
 			c, taken, otherwise = c.not(), otherwise, taken
 		}
 		e.write(realInst{op: opJcc, cond: c, imm: int64(taken)})

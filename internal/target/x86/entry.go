@@ -15,6 +15,11 @@ func (a *allocator) markLive(b ir.BlockID) {
 	for _, v := range a.liveIn[b] {
 		a.liveMark[v] = b
 	}
+	if l := a.fn.blocks[b].loop; l != nil {
+		for _, v := range l.residents {
+			a.liveMark[v] = b
+		}
+	}
 }
 
 func (a *allocator) enter(b ir.BlockID) {
@@ -129,6 +134,30 @@ func (a *allocator) enterLoop(l *loop, before *state, pred int) {
 			}
 		} else if crowded[a.fn.vregs[v].class] {
 			a.stored |= r.bit() // once, before the loop, in case it is evicted within
+		}
+	}
+	if l.innermost && !a.block.cold {
+		a.settleConstants(l, room)
+	}
+}
+
+// settleConstants gives the registers that a loop has to spare to constants that it would load.
+func (a *allocator) settleConstants(l *loop, room [numClasses]int) {
+	const kept = 2 // for the copies that instructions make
+	for b := l.first; b <= l.last; b++ {
+		block := &a.fn.blocks[b]
+		for i := 0; i < len(block.insts) && !block.cold; i++ {
+			for source, v := range block.insts[i].src {
+				c := a.fn.vregs[v].class
+				if v == 0 || a.fn.isComputed(v) || a.where[v] != noReg || room[c] < kept || source == srcB && a.fn.vregs[v].source != immediate {
+					continue
+				}
+				if r := a.vacant(v); r != noReg {
+					a.bind(v, r, true)
+					l.residents = append(l.residents, v)
+					room[c]--
+				}
+			}
 		}
 	}
 }

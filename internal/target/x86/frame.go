@@ -34,7 +34,7 @@ func (a *allocator) layOutFrame() *frame {
 // shareSlots gives spill slots of one size, from an offset on, to values whose lives do not overlap.
 func (a *allocator) shareSlots(f *frame, size uint8, offset int) (end int) {
 	var starting []vreg
-	for v, spilled := range a.spilled {
+	for v, spilled := range a.reloaded {
 		if spilled && a.fn.vregs[v].size == size {
 			starting = append(starting, vreg(v))
 		}

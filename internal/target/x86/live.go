@@ -18,6 +18,8 @@ type liveness struct {
 	// from and to span the positions at which a register may be live.
 	from, to []int32
 	defined  []int32
+	// slotOwner is the value whose spill slot each has: its own, or that of the loop's phi that it feeds.
+	slotOwner []vreg
 	// uses[useStart[v]:useStart[v+1]] are the positions outside cold blocks that use v.
 	useStart, uses []int32
 }
@@ -71,6 +73,7 @@ func analyse(fn *function) *liveness {
 	l.from, l.to = slices.Clone(l.defined), slices.Clone(l.defined)
 	l.findLiveIn(home, l.listUses(home))
 	l.markDeaths()
+	l.pairSlots(home)
 	return l
 }
 
@@ -193,6 +196,51 @@ func (l *liveness) markDeaths() {
 		}
 	}
 }
+
+// pairSlots lets a loop's phi share its slot with its next value, if it is dead when that is made.
+// A loop with more variables than registers then copies nothing from slot to slot.
+func (l *liveness) pairSlots(home []ir.BlockID) {
+	fn := l.fn
+	l.slotOwner = make([]vreg, len(fn.vregs))
+	for v := range l.slotOwner {
+		l.slotOwner[v] = vreg(v)
+	}
+	paired, liveOut := make([]bool, len(fn.vregs)), map[ir.BlockID]map[vreg]bool{}
+	leaves := func(v vreg, b ir.BlockID) bool {
+		if liveOut[b] == nil {
+			liveOut[b] = map[vreg]bool{}
+			for _, succ := range fn.blocks[b].succs {
+				for _, live := range l.liveIn[succ] {
+					liveOut[b][live] = true
+				}
+			}
+		}
+		return liveOut[b][v]
+	}
+	for b := range ir.BlockID(len(fn.blocks)) {
+		head := &fn.blocks[b]
+		if head.loop == nil || head.loop.first != b {
+			continue
+		}
+		for _, p := range head.phis {
+			next, info := p.args[slices.Index(head.preds, slices.Max(head.preds))], &fn.vregs[p.dst]
+			if head.loop.pressure[info.class] < minRegisters || !fn.isComputed(next) || paired[next] || paired[p.dst] ||
+				l.defined[next] <= l.start[b] || fn.blocks[home[next]].cold || fn.vregs[next].size != info.size {
+				continue
+			}
+			uses := l.usesOf(p.dst)
+			if later, _ := slices.BinarySearch(uses, l.defined[next]+1); later < len(uses) && uses[later] <= l.end[home[next]] || leaves(p.dst, home[next]) {
+				continue
+			}
+			l.slotOwner[next], paired[next], paired[p.dst] = p.dst, true, true
+			l.cover(p.dst, l.from[next])
+			l.cover(p.dst, l.to[next])
+		}
+	}
+}
+
+// minRegisters is a pressure below which no general or vector register is spilled.
+const minRegisters = 12
 
 func (l *liveness) usesOf(v vreg) []int32 { return l.uses[l.useStart[v]:l.useStart[v+1]] }
 

@@ -145,6 +145,7 @@ type loop struct {
 	parent      *loop
 	first, last ir.BlockID
 	innermost   bool
+	residents   []vreg          // constants that keep a register throughout
 	pressure    [numClasses]int // the most values live at once outside cold blocks, by class
 }
 

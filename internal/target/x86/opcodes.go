@@ -100,6 +100,7 @@ const (
 	opVpsubd
 	opVpsubq
 	opVpmulld
+	opVpmaddwd
 	opVpmuludq
 	opVpmuldq
 	opVpand
@@ -127,6 +128,8 @@ const (
 	opVpsravd
 	opVpmovzxbd
 	opVpmovzxwd
+	opVpmovsxbd
+	opVpmovsxwd
 	opVpmovzxdq
 	opVpmovsxdq
 	opVpbroadcastd

@@ -101,7 +101,7 @@ func (k *opKernel) run(t *testing.T, of ir.Type) {
 
 func TestArithmetic(t *testing.T) {
 	for op := range ir.NumOps {
-		types, constants, compares := integers, []string{"0", "-1", "3", "8", "24", "-100", "#7f"}, false
+		types, constants, compares := integers, []string{"0", "-1", "3", "8", "24", "-100", "#7f", "17"}, false
 		switch op.Info().Class {
 		case ir.ClassInt, ir.ClassBitwise:
 		case ir.ClassIntCompare:
@@ -136,6 +136,53 @@ func TestArithmetic(t *testing.T) {
 				k.run(t, of)
 			})
 		}
+	}
+}
+
+// Operands that are known to be short take other instructions.
+func TestShortProducts(t *testing.T) {
+	var k opKernel
+	k.line(`%%a8 = trunc i8 %%a
+		%%b16 = trunc i16 %%b
+		%%byte = zext i32 %%a8
+		%%char = sext i32 %%a8
+		%%ushort = zext i32 %%b16
+		%%short = sext i32 %%b16
+		%%centred = add i32 %%byte, -128
+		%%beyond = sub i32 %%short, %%byte
+		%%top15 = lshr i32 %%c, 17
+		%%top16 = lshr i32 %%c, 16
+		%%signed = ashr i32 %%c, 16
+		%%field = and i32 %%b, #7fff`)
+	factors := strings.Fields("%byte %char %ushort %short %centred %beyond %top15 %top16 %signed %field -32768 32767 32768 -409")
+	for i, x := range factors[:10] {
+		for _, y := range factors[i:] {
+			k.result(ir.I32, "mul", x+", "+y)
+		}
+	}
+	k.run(t, ir.I32)
+}
+
+// Trees of three values become one instruction, and a select its mask.
+func TestBitwiseTrees(t *testing.T) {
+	for _, of := range []ir.Type{ir.I32, ir.I64} {
+		var k opKernel
+		rng, made := rand.New(rand.NewPCG(3, 4)), 0
+		var tree func(depth int) string
+		tree = func(depth int) string {
+			if depth == 0 || rng.IntN(5) == 0 {
+				return []string{"%a", "%b", "%c", "%a", "%b", "%c", "-1", "#f0f0"}[rng.IntN(8)]
+			}
+			x, y := tree(depth-1), tree(depth-1)
+			made++
+			k.line("%%t%d = %s %v %s, %s", made, []string{"and", "or", "xor"}[rng.IntN(3)], of, x, y)
+			return fmt.Sprintf("%%t%d", made)
+		}
+		k.line("%%less = slt bool %%a, %%c")
+		for range 40 {
+			k.result(of, "select", "%less, "+tree(3)+", "+tree(rng.IntN(2)))
+		}
+		k.run(t, of)
 	}
 }
 

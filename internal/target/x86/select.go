@@ -19,14 +19,15 @@ type selector struct {
 	pool    *pool
 	callees map[*ir.Func]int
 
-	parts     [][]vreg // the registers of each value
-	masks     []maskForm
-	uses      []int32
-	partStore []vreg
-	constants map[vregInfo]vreg
-	shared    map[inst]vreg // results that the current block can use again
-	slotAt    []int
-	cuts      []cut
+	parts      [][]vreg // the registers of each value
+	masks      []maskForm
+	uses       []int32
+	readByLane map[ir.Value]bool // private variables
+	partStore  []vreg
+	constants  map[vregInfo]vreg
+	shared     map[inst]vreg // results that the current block can use again
+	slotAt     []int
+	cuts       []cut
 
 	current ir.BlockID
 	first   int // of the current block's instructions
@@ -39,14 +40,14 @@ func selectFunc(target *Target, f *ir.Func, p *pool, callees map[*ir.Func]int) *
 		f.Param(i) // so that no value is made while the tables below are in use
 	}
 	fn := &function{Target: target, source: f, blocks: arrangeBlocks(f)}
-	expected, uses := fn.survey()
-	fn.vregs = make([]vregInfo, 1, expected)
 	s := &selector{
-		function: fn, f: f, pool: p, callees: callees, uses: uses,
+		function: fn, f: f, pool: p, callees: callees, uses: make([]int32, f.NumValues()), readByLane: map[ir.Value]bool{},
 		parts: make([][]vreg, f.NumValues()), masks: make([]maskForm, f.NumValues()),
 		constants: map[vregInfo]vreg{}, shared: map[inst]vreg{},
-		slotAt: slices.Repeat([]int{-1}, len(f.Slots)), insts: make([]inst, 0, expected),
+		slotAt: slices.Repeat([]int{-1}, len(f.Slots)),
 	}
+	expected := s.survey()
+	s.vregs, s.insts = make([]vregInfo, 1, expected), make([]inst, 0, expected)
 	s.receiveParams()
 	ends := make([]int, len(f.Blocks))
 	for b := range ir.BlockID(len(f.Blocks)) {
@@ -66,18 +67,20 @@ func selectFunc(target *Target, f *ir.Func, p *pool, callees map[*ir.Func]int) *
 }
 
 // survey counts the uses of each value, and guesses at enough instructions that their list need not grow.
-func (fn *function) survey() (instructions int, uses []int32) {
-	f, count := fn.source, 32
-	uses = make([]int32, f.NumValues())
+func (s *selector) survey() (instructions int) {
+	f, count := s.f, 32
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Values {
-			count += fn.layoutOf(f.Type(v)).count
+			count += s.layoutOf(f.Type(v)).count
 			for _, arg := range f.Args(v) {
-				uses[arg]++
+				s.uses[arg]++
+			}
+			if f.Op(v) == ir.OpLoad && !f.Type(v).IsVector() && f.Type(f.Arg(v, 0)).Space == ir.SpacePrivate {
+				s.readByLane[slotBehind(f, f.Arg(v, 0))] = true
 			}
 		}
 	}
-	return count * 5 / 4, uses
+	return count * 5 / 4
 }
 
 // arrangeBlocks splits critical edges, and orders the blocks so that each loop is a run.

@@ -119,15 +119,12 @@ func (s *selector) convertVector(op ir.Op, to ir.Type, x ir.Value) []vreg {
 		if l.double {
 			return s.doubleLanes(opVcvtps2pd, l, parts)
 		}
-		if s.isLocal(x, ir.OpFTrunc) {
-			return s.lanewise(opVcvtph2ps, l, 0, s.toHalves(l, s.regs(s.f.Arg(x, 0))))
-		}
 		return s.each(l.count, func(i int) vreg { return s.once(opVcvtph2ps, l.size, 0, s.pack(parts[i], l.size, 2)) })
 	case ir.OpFTrunc:
 		if given.double {
 			return s.halveLanes(opVcvtpd2ps, l, parts)
 		}
-		return s.lanewise(opVpmovzxwd, l, 0, s.toHalves(l, parts))
+		return s.lanewise(opVpmovzxwd, l, 0, s.lanewise(opVcvtps2ph, l, 0, parts))
 	case ir.OpSToF, ir.OpUToF, ir.OpFToS, ir.OpFToU:
 		switch instruction := numberConversions[op][given.laneBytes()/8].in(l); {
 		case l.double == given.double:
@@ -141,22 +138,30 @@ func (s *selector) convertVector(op ir.Op, to ir.Type, x ir.Value) []vreg {
 	return parts
 }
 
-// toHalves rounds floats to halves, which it leaves packed.
-func (s *selector) toHalves(l layout, parts []vreg) []vreg {
-	return s.each(l.count, func(i int) vreg { return s.once(opVcvtps2ph, l.size, 0, parts[i]) })
+// unextended returns the packed lanes, of 1 or 2 bytes, that a register was made from in this block, or 0.
+func (s *selector) unextended(part vreg, bytes int) vreg {
+	if in, ok := s.maker(part); ok && in.op == zeroExtensions[bytes] {
+		return in.src[srcB]
+	}
+	return 0
 }
 
 // extendLanes fills the 32-bit lanes of a vector of narrower integers.
 func (s *selector) extendLanes(op ir.Op, x ir.Value) []vreg {
 	t := s.f.Type(x)
 	l, parts, spare := s.layoutOf(t), s.regs(x), int64(32-t.Bits())
-	switch {
-	case spare == 0, op == ir.OpZExt && s.f.Op(x) == ir.OpLoad:
+	switch made := s.f.Op(x); {
+	case spare == 0, op == ir.OpZExt && (made == ir.OpLoad || made == ir.OpMaskedLoad || made == ir.OpGather && s.f.IsConst(s.f.Arg(x, 2), 1)):
 		return parts
 	case op == ir.OpZExt:
 		return s.lanewise(opVpand, l, 0, parts, s.repeated(l, t.Ones()))
 	}
-	return s.lanewise(opVpsrad, l, spare, s.lanewise(opVpslld, l, spare, parts))
+	return s.each(l.count, func(i int) vreg {
+		if packed := s.unextended(parts[i], t.ElemSize()); packed != 0 {
+			return s.vec([...]opcode{1: opVpmovsxbd, 2: opVpmovsxwd}[t.ElemSize()], l.size, 0, packed)
+		}
+		return s.vec(opVpsrad, l.size, spare, s.vec(opVpslld, l.size, spare, parts[i]))
+	})
 }
 
 // half returns the 32-bit lanes that go with part i of a vector of 64-bit lanes, at the bottom of a register.
@@ -218,6 +223,9 @@ func (s *selector) lowWords(l layout, parts []vreg) []vreg {
 
 // pack moves the low 1 or 2 bytes of each 32-bit lane of a register to its bottom.
 func (s *selector) pack(part vreg, size uint8, bytes int) vreg {
+	if packed := s.unextended(part, bytes); packed != 0 {
+		return packed
+	}
 	if s.AVX512 && size > 16 {
 		return s.once([...]opcode{1: opVpmovdb, 2: opVpmovdw}[bytes], size, 0, part)
 	}

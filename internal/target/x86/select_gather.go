@@ -20,17 +20,9 @@ const (
 // asLanes is the integer type that has the register lanes of t.
 func asLanes(t ir.Type) ir.Type { return t.WithElem(ir.Int(8 * laneSize(t))) }
 
-// setAside stores a vector in the scratch area, to be read by lane. It stores no more than 32 bytes
-// at once, since a load from the upper half of a wider store waits for it to retire.
+// setAside stores a vector in the scratch area.
 func (s *selector) setAside(t ir.Type, offset int32, parts []vreg) {
-	to := address{area: areaScratch, disp: offset}
-	if s.layoutOf(t).size < 64 {
-		s.store(t, to, parts)
-		return
-	}
-	for i := range 2 * len(parts) {
-		s.do(to.plus(32 * i).apply(inst{op: opVstoreups, size: 32, src: [numSources]vreg{s.half(parts, i)}}))
-	}
+	s.storeInHalves(t, address{area: areaScratch, disp: offset}, parts)
 }
 
 func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vreg {

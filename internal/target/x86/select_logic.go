@@ -89,9 +89,15 @@ func (s *selector) ternaryLogic(v ir.Value) []vreg {
 	if best.saved < 2 || best.count == 0 {
 		return nil
 	}
+	table := s.truthTable(v, &best)
+	for i := range 2 {
+		if best.count == 2 && table == ^truthInputs[i]&truthInputs[1-i] { // this overwrites no operand
+			return s.lanewise(opVpandn, s.layoutOf(s.f.Type(v)), 0, s.regs(best.leaves[i]), s.regs(best.leaves[1-i]))
+		}
+	}
 	var operands [3][]vreg
 	for i := range operands {
 		operands[i] = s.regs(best.leaves[min(i, best.count-1)])
 	}
-	return s.lanewise(opVpternlog, s.layoutOf(s.f.Type(v)), int64(s.truthTable(v, &best)), operands[:]...)
+	return s.lanewise(opVpternlog, s.layoutOf(s.f.Type(v)), int64(table), operands[:]...)
 }

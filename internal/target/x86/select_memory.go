@@ -78,7 +78,11 @@ func (s *selector) memory(v ir.Value) {
 	case ir.OpLoad, ir.OpAtomicLoad:
 		s.parts[v] = s.load(in.Type, addr, in.Op == ir.OpAtomicLoad || in.Flags&ir.Volatile != 0)
 	case ir.OpStore:
-		s.store(f.Type(args[1]), addr, s.regs(args[1]))
+		if t := f.Type(args[1]); t.Bits() >= 32 && addr.area == areaSlots && s.readByLane[slotBehind(f, args[0])] {
+			s.storeInHalves(t, addr, s.regs(args[1]))
+		} else {
+			s.store(t, addr, s.regs(args[1]))
+		}
 	case ir.OpAtomicStore:
 		s.store(f.Type(args[1]), addr, s.regs(args[1]))
 		s.fence(in.Sync())
@@ -119,12 +123,22 @@ var (
 	scalarStores = [...]opcode{1: opStoreB, 2: opStore, 4: opStore, 8: opStore}
 )
 
+// zeroExtensions makes 32-bit lanes from narrower ones, by their size.
+var zeroExtensions = [...]opcode{1: opVpmovzxbd, 2: opVpmovzxwd}
+
 func (s *selector) load(t ir.Type, addr address, kept bool) []vreg {
 	l := s.layoutOf(t)
 	in := inst{size: l.size, double: l.double, kept: kept}
 	switch {
+	case t.IsVector() && t.Bits() < 32:
+		// The load is apart from the extension, for users that want the lanes as they were.
+		in.size = uint8(t.Size() / l.count)
+		in.op = [...]opcode{4: opVmovd, 8: opVmovq, 16: opVmovups, 32: opVmovups}[in.size]
+		return s.each(l.count, func(i int) vreg {
+			return s.vec(zeroExtensions[t.ElemSize()], l.size, 0, s.def(vector, addr.plus(i*int(in.size)).apply(in)))
+		})
 	case t.IsVector():
-		in.op = [...]opcode{1: opVpmovzxbd, 2: opVpmovzxwd, 4: opVmovups, 8: opVmovups}[t.ElemSize()]
+		in.op = opVmovups
 	case classOf(t) == vector:
 		in.op = opVmovScalar
 	default:
@@ -176,4 +190,27 @@ func (s *selector) maskedStore(t ir.Type, addr address, parts []vreg, mask ir.Va
 		}
 		s.do(addr.plus(i * t.Size() / l.count).apply(in))
 	}
+}
+
+// storeInHalves stores a vector that is to be read by lane. It stores no more than 32 bytes at once,
+// since a load from the upper half of a wider store waits for that to retire.
+func (s *selector) storeInHalves(t ir.Type, to address, parts []vreg) {
+	if s.layoutOf(t).size < 64 {
+		s.store(t, to, parts)
+		return
+	}
+	for i := range 2 * len(parts) {
+		s.do(to.plus(32 * i).apply(inst{op: opVstoreups, size: 32, src: [numSources]vreg{s.half(parts, i)}}))
+	}
+}
+
+// slotBehind returns the private variable that ptr points into, or None.
+func slotBehind(f *ir.Func, ptr ir.Value) ir.Value {
+	for f.Op(ptr) == ir.OpPtrAdd || f.Op(ptr) == ir.OpSpaceCast {
+		ptr = f.Arg(ptr, 0)
+	}
+	if f.Op(ptr) != ir.OpSlot {
+		return ir.None
+	}
+	return ptr
 }

@@ -15,7 +15,7 @@ func (ops byLane) in(l layout) opcode {
 }
 
 var vectorForms = [ir.NumOps]byLane{
-	ir.OpAdd: {opVpaddd, opVpaddq}, ir.OpPtrAdd: {1: opVpaddq}, ir.OpSub: {opVpsubd, opVpsubq}, ir.OpMul: {opVpmulld, opVpmullq},
+	ir.OpAdd: {opVpaddd, opVpaddq}, ir.OpPtrAdd: {1: opVpaddq}, ir.OpSub: {opVpsubd, opVpsubq},
 	ir.OpAnd: {opVpand, opVpand}, ir.OpOr: {opVpor, opVpor}, ir.OpXor: {opVpxor, opVpxor},
 	ir.OpShl: {opVpsllvd, opVpsllvq}, ir.OpLShr: {opVpsrlvd, opVpsrlvq}, ir.OpAShr: {opVpsravd, opVpsravq},
 	ir.OpRotL: {opVprolv, opVprolv}, ir.OpClz: {opVplzcnt, opVplzcnt}, ir.OpPopcount: {opVpopcnt, opVpopcnt},
@@ -43,6 +43,8 @@ func (s *selector) vectorInteger(v ir.Value) []vreg {
 		return s.lanewise(constantShifts[op].in(l), l, n&63, s.regs(x))
 	case op == ir.OpMul && l.double:
 		return s.multiply64(l, x, y)
+	case op == ir.OpMul:
+		return s.multiply32(l, x, y)
 	case op == ir.OpSMulHi:
 		return s.mulHigh32(opVpmuldq, l, s.regs(x), s.regs(y))
 	case op == ir.OpUMulHi:
@@ -64,61 +66,6 @@ func (s *selector) rotateBytes(l layout, x []vreg, by int) []vreg {
 	}
 	order := s.table(l.size, 1, func(i int) uint64 { return uint64(i&15&^last | (i-by)&last) })
 	return s.each(l.count, func(i int) vreg { return s.vec(opVpshufb, l.size, 0, x[i], order) })
-}
-
-// fitsUint32 reports whether the upper half of every lane of an i64 vector is clear.
-func fitsUint32(f *ir.Func, v ir.Value) bool {
-	switch op := f.Op(v); op {
-	case ir.OpConst:
-		return f.Instr(v).Aux>>32 == 0
-	case ir.OpAnd:
-		return f.Op(f.Arg(v, 1)) == ir.OpConst && fitsUint32(f, f.Arg(v, 1))
-	case ir.OpLShr:
-		n, ok := f.ConstBits(f.Arg(v, 1))
-		return ok && n&63 >= 32
-	default:
-		return op == ir.OpZExt
-	}
-}
-
-func fitsSigned32(f *ir.Func, v ir.Value) bool {
-	n, constant := f.ConstSigned(v)
-	return f.Op(v) == ir.OpSExt || constant && fitsInt32(n)
-}
-
-func (s *selector) multiply64(l layout, x, y ir.Value) []vreg {
-	if fitsSigned32(s.f, x) && fitsSigned32(s.f, y) {
-		return s.lanewise(opVpmuldq, l, 0, s.regs(x), s.regs(y))
-	}
-	if s.AVX512 && !(fitsUint32(s.f, x) && fitsUint32(s.f, y)) {
-		return s.lanewise(opVpmullq, l, 0, s.regs(x), s.regs(y))
-	}
-	var cross []vreg
-	for range 2 {
-		if !fitsUint32(s.f, x) {
-			term := s.lanewise(opVpmuludq, l, 0, s.lanewise(opVpsrlq, l, 32, s.regs(x)), s.regs(y))
-			if cross != nil {
-				term = s.lanewise(opVpaddq, l, 0, cross, term)
-			}
-			cross = term
-		}
-		x, y = y, x
-	}
-	low := s.lanewise(opVpmuludq, l, 0, s.regs(x), s.regs(y))
-	if cross == nil {
-		return low
-	}
-	return s.lanewise(opVpaddq, l, 0, low, s.lanewise(opVpsllq, l, 32, cross))
-}
-
-// mulHigh32 multiplies the even lanes and the odd ones into 64 bits, and takes the upper halves.
-func (s *selector) mulHigh32(multiply opcode, l layout, x, y []vreg) []vreg {
-	const oddToEven, oddLanes = 0xf5, 0xaaaa
-	return s.each(l.count, func(i int) vreg {
-		even := s.vec(opVpsrlq, l.size, 32, s.vec(multiply, l.size, 0, x[i], y[i]))
-		odd := s.vec(multiply, l.size, 0, s.once(opVpshufd, l.size, oddToEven, x[i]), s.once(opVpshufd, l.size, oddToEven, y[i]))
-		return s.blendWords(l.size, oddLanes, even, odd)
-	})
 }
 
 // packed is the layout for an instruction that has no scalar form.
