@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/trefoil-cl/trefoil/internal/cl"
 )
 
 type registry struct {
@@ -105,7 +107,7 @@ type param struct {
 
 func (r *registry) entryPoints() ([]entryPoint, error) {
 	var entries []entryPoint
-	for _, name := range strings.Fields(dispatchOrder) {
+	for _, name := range strings.Fields(cl.DispatchOrder) {
 		i := slices.IndexFunc(r.Commands, func(c command) bool { return c.Proto.Name == name })
 		if i < 0 {
 			return nil, fmt.Errorf("the registry has no %s", name)
