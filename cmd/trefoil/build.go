@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -13,13 +14,14 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
 type buildCommand struct {
 	buildArgs            []string
 	output, emit, kernel string
-	spirvVersion         string
+	spirvVersion, arch   string
 	library              bool
 }
 
@@ -35,12 +37,14 @@ In SPIR-V, -g keeps source lines.
 		Example: `  trefoil build k.cl -D N=16 -cl-std=CL3.0
   trefoil build k.cl -o k.spv
   trefoil build k.cl -o k.bin
-  trefoil build k.cl --emit asm`,
+  trefoil build k.cl --emit asm
+  trefoil build k.cl --emit ptx --arch sm_90`,
 		Args: needsFile,
 		RunE: func(_ *cobra.Command, paths []string) error { return b.run(paths) },
 	}
-	c.Flags().StringVarP(&b.output, "output", "o", "", "write to `FILE`: what --emit asks for, SPIR-V for .spv or .spvasm, or else a program binary")
-	c.Flags().StringVar(&b.emit, "emit", "", "write SPIR-V as binary or text, or show each kernel's optimised code: `spirv|spvasm|ir|asm`")
+	c.Flags().StringVarP(&b.output, "output", "o", "", "write to `FILE`: what --emit asks for, SPIR-V for .spv or .spvasm, PTX for .ptx, or else a program binary")
+	c.Flags().StringVar(&b.emit, "emit", "", "write SPIR-V as binary or text, or show each kernel's optimised code: `spirv|spvasm|ir|asm|ptx`")
+	c.Flags().StringVar(&b.arch, "arch", "", "write PTX for that `ARCH`, from sm_70 on (default: sm_70)")
 	c.Flags().StringVar(&b.spirvVersion, "spirv-version", "", "write that `VERSION` of SPIR-V, 1.0 to 1.6 (default: the lowest that serves)")
 	c.Flags().BoolVar(&b.library, "library", false, "write SPIR-V for linking: export what is not static, and import what is not defined")
 	c.Flags().StringVarP(&b.kernel, "kernel", "k", "", "with --emit or SPIR-V, write only the kernel `NAME`")
@@ -122,21 +126,36 @@ func (b *buildCommand) emitCode(program *compile.Program) error {
 		}
 		kernels = []*ir.Func{k}
 	}
+	out, err := b.listing(program, kernels)
+	if err != nil {
+		return err
+	}
+	if b.output == "" {
+		b.output = "-"
+	}
+	return bind.WriteFile(b.output, out, os.Stdout)
+}
+
+func (b *buildCommand) listing(program *compile.Program, kernels []*ir.Func) ([]byte, error) {
+	if b.emit == "ptx" {
+		arch, err := ptx.ParseArch(cmp.Or(b.arch, "sm_70"))
+		if err != nil {
+			return nil, fmt.Errorf("--arch: %w", err)
+		}
+		return program.PTXModule(kernels, arch)
+	}
 	var out []byte
 	for i, k := range kernels {
 		text, err := b.code(program, k)
 		if err != nil {
-			return fmt.Errorf("kernel %s: %w", k.Name, err)
+			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}
 		if i > 0 {
 			out = append(out, '\n')
 		}
 		out = append(out, text...)
 	}
-	if b.output == "" {
-		b.output = "-"
-	}
-	return bind.WriteFile(b.output, out, os.Stdout)
+	return out, nil
 }
 
 const placeholderAddress = 0x7f00_0000_0000

@@ -20,11 +20,13 @@ import (
 // chooseFormat lets the output's name stand for --emit, and checks the flags that depend on it.
 func (b *buildCommand) chooseFormat() error {
 	if b.emit == "" {
-		b.emit = map[string]string{".spv": "spirv", ".spvasm": "spvasm"}[filepath.Ext(b.output)]
+		b.emit = map[string]string{".spv": "spirv", ".spvasm": "spvasm", ".ptx": "ptx"}[filepath.Ext(b.output)]
 	}
 	switch {
-	case !slices.Contains([]string{"", "ir", "asm", "spirv", "spvasm"}, b.emit):
-		return fmt.Errorf("--emit takes spirv, spvasm, ir or asm, not '%s'", b.emit)
+	case !slices.Contains([]string{"", "ir", "asm", "ptx", "spirv", "spvasm"}, b.emit):
+		return fmt.Errorf("--emit takes spirv, spvasm, ir, asm or ptx, not '%s'", b.emit)
+	case b.arch != "" && b.emit != "ptx":
+		return errors.New("--arch goes with --emit ptx")
 	case b.emit == "" && b.kernel != "":
 		return errors.New("--kernel goes with --emit; a program binary holds all the kernels")
 	case b.emit == "spirv" && b.output == "":

@@ -36,8 +36,10 @@ import (
 
 // Link defines every built-in that m calls. The definitions are private to m, and come before its
 // other functions, each after those that it calls.
-func Link(m *ir.Module) error {
-	l := linker{find: shared.findLocking}
+func Link(m *ir.Module) error { return shared.link(m) }
+
+func (lib *library) link(m *ir.Module) error {
+	l := linker{find: lib.findLocking}
 	m.Funcs = slices.DeleteFunc(m.Funcs, func(f *ir.Func) bool { return f.Linkage == ir.Builtin })
 	for _, f := range m.Funcs {
 		if err := l.link(f); err != nil {

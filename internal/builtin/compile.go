@@ -24,7 +24,7 @@ const definitionName = "__definition"
 var dialect = lang.Config{Version: lang.CL30, Library: true, NoWarnings: true}
 
 func (lib *library) compile(source *item, sig clstd.Signature, generic clstd.Type) (*ir.Func, error) {
-	u := unit{index: lib.source, source: source, sig: sig, generic: generic}
+	u := unit{index: lib.source, source: source, sig: sig, generic: generic, gpu: lib.gpu}
 	u.text.WriteString("#pragma OPENCL FP_CONTRACT OFF\n")
 	u.addNamedIn(source.text)
 	u.text.WriteString(strings.Replace(source.text, source.name+"(", definitionName+"(", 1))
@@ -85,6 +85,7 @@ type unit struct {
 	source  *item
 	sig     clstd.Signature
 	generic clstd.Type // the zero Type if the function is not generic
+	gpu     bool
 
 	text   strings.Builder
 	macros []pp.Macro
@@ -117,6 +118,9 @@ func (u *unit) macro(name string) string {
 		access, _, _ := strings.Cut(u.paramWith(name).String(), " ")
 		return access
 	case "MAX_SUB_GROUPS":
+		if u.gpu {
+			return strconv.Itoa(gpuSubGroups)
+		}
 		return strconv.Itoa(abi.MaxGroupSize / abi.SubGroupSize)
 	}
 	t := u.generic

@@ -14,6 +14,8 @@ var (
 	commonText string
 	//go:embed lib/geometric.cl
 	geometricText string
+	//go:embed lib/gpu.cl
+	gpuText string
 	//go:embed lib/image.cl
 	imageText string
 	//go:embed lib/image_pixel.cl

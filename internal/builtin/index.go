@@ -160,7 +160,11 @@ func (x *index) function(sig clstd.Signature) (source *item, generic clstd.Type,
 func (x *index) signatures(name string) (all []clstd.Signature) {
 	for it := x.items[name]; it != nil && it.header != ""; it = it.next {
 		it.eachInstance(func(instances []clstd.Signature, _ clstd.Type) bool {
-			all = append(all, instances...)
+			for _, sig := range instances {
+				if _, hidden := clstd.Find(all, sig.Params); !hidden {
+					all = append(all, sig)
+				}
+			}
 			return true
 		})
 	}

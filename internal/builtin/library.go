@@ -28,6 +28,7 @@ type request struct {
 
 // library holds all that has been compiled. Its other methods run under the lock that findLocking takes.
 type library struct {
+	gpu       bool
 	mutex     sync.Mutex
 	source    *index
 	overloads map[request]*overload // nil while one is being made
@@ -79,6 +80,9 @@ func (lib *library) define(r request) (*overload, error) {
 	sig, ok := clstd.Find(lib.signatures(parsed.Name), parsed.Params)
 	if !ok {
 		return nil, errors.New("there is no such overload")
+	}
+	if direct := estimateOf(sig); direct != nil && lib.gpu {
+		return &overload{Signature: sig, direct: direct}, nil
 	}
 	if direct := directOf(sig); direct != nil {
 		return &overload{Signature: sig, direct: direct}, nil
@@ -137,7 +141,9 @@ func (lib *library) signatures(name string) []clstd.Signature {
 // index reads the library's text, which a kernel with only direct built-ins never needs.
 func (lib *library) index() *index {
 	if lib.source == nil {
-		lib.source = newIndex(libraryFiles()...)
+		if lib.source = newIndex(libraryFiles()...); lib.gpu {
+			lib.source.addFile(gpuText) // a later function hides an earlier one
+		}
 	}
 	return lib.source
 }

@@ -40,13 +40,14 @@ T long_one(T x,
 
 func TestEveryFileIsListed(t *testing.T) {
 	paths, _ := filepath.Glob("lib/*.cl")
+	listed := append(libraryFiles(), gpuText)
 	for _, path := range paths {
-		if text, err := os.ReadFile(path); err != nil || !slices.Contains(libraryFiles(), string(text)) {
+		if text, err := os.ReadFile(path); err != nil || !slices.Contains(listed, string(text)) {
 			t.Errorf("files.go lacks %s (%v)", path, err)
 		}
 	}
-	if len(paths) != len(libraryFiles()) {
-		t.Errorf("files.go lists %d files, and there are %d", len(libraryFiles()), len(paths))
+	if len(paths) != len(listed) {
+		t.Errorf("files.go lists %d files, and there are %d", len(listed), len(paths))
 	}
 }
 

@@ -78,6 +78,8 @@ type Debug struct {
 	Skip func(step int, pass string) bool
 	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
 	Width int
+	// Exact makes a GPU divide, take roots and choose between zeros as a CPU does.
+	Exact bool
 }
 
 // Kernel compiles a copy of one of the program's kernels for launches of which the facts hold. The

@@ -1,16 +1,98 @@
 package compile
 
-// This file takes a kernel to PTX. It works on any host.
+// This file takes a kernel to PTX, through the passes that suit a GPU. It works on any host.
 
 import (
-	"errors"
+	"fmt"
+	"slices"
 
+	"github.com/trefoil-cl/trefoil/internal/builtin"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/opt"
+	"github.com/trefoil-cl/trefoil/internal/printf"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
+
+func gpuPasses(options ptx.Options) []pass {
+	withOptions := func(run func(*ir.Module, ptx.Facts)) func(*ir.Module, abi.Facts) error {
+		return func(m *ir.Module, _ abi.Facts) error {
+			run(m, options.Facts)
+			return nil
+		}
+	}
+	link := func(m *ir.Module) error { return builtin.LinkGPU(m, options.Exact) }
+	return []pass{
+		{name: "printf", required: true, module: withoutFacts(printf.Lower)},
+		{name: "builtins", required: true, module: withoutFacts(link)},
+		{name: "fix-sub-groups", function: ptx.FixSubGroups},
+		{name: "specialise", module: specialise},
+		{name: "promote", function: opt.Promote},
+		{name: "simplify", function: opt.Simplify},
+		{name: "inline", module: withoutFacts(opt.Inline)},
+		{name: "inline-required", required: true, module: withoutFacts(opt.InlineRequired)},
+		{name: "promote", function: opt.Promote},
+		{name: "combine", function: opt.Combine},
+		{name: "compact", function: (*ir.Func).Compact},
+		{name: "infer-spaces", function: opt.InferSpaces},
+		{name: "if-convert", function: opt.IfConvert},
+		{name: "unroll", function: opt.Unroll},
+		{name: "select-elements", function: opt.SelectElements},
+		{name: "forward", function: opt.Forward},
+		{name: "thread-jumps", function: opt.ThreadJumps},
+		{name: "if-convert", function: opt.IfConvert},
+		{name: "rotate", function: opt.Rotate},
+		{name: "hoist", function: opt.Hoist},
+		{name: "keep-accumulators", function: opt.KeepAccumulators},
+		{name: "forward", function: opt.Forward},
+		{name: "finish", function: opt.Finish},
+		{name: "lower", required: true, function: ptx.Lower},
+		{name: "merge-accesses", module: withOptions(ptx.MergeAccesses)},
+		{name: "compact", required: true, function: (*ir.Func).Compact},
+	}
+}
+
+// exactOnGPU reports whether a GPU must give the very bits that the IR defines, where OpenCL allows others.
+func (p *Program) exactOnGPU() bool {
+	return p.Debug.Exact || slices.ContainsFunc(p.Units, func(u *Unit) bool { return u.Options.orDefault().Lang.CorrectDivideSqrt })
+}
 
 // PTX compiles one of the program's kernels for launches of which the facts hold, on a card of
 // compute capability arch/10 or later.
 func (p *Program) PTX(kernel *ir.Func, facts ptx.Facts, arch int) (*ptx.Code, error) {
-	return nil, errors.New("the PTX target cannot generate code yet")
+	return p.ptx(kernel, ptx.Options{Facts: facts, Arch: arch})
+}
+
+// PTXModule compiles kernels into one module, each for any launch.
+func (p *Program) PTXModule(kernels []*ir.Func, arch int) ([]byte, error) {
+	codes := make([]*ptx.Code, len(kernels))
+	for i, kernel := range kernels {
+		options := ptx.Options{Arch: arch, Index: i}
+		if size := kernel.Kernel.RequiredSize; !kernel.Kernel.NonUniform && size[0]*size[1]*size[2] <= ptx.MaxGroupSize {
+			options.Facts.LocalSize = [3]uint32{uint32(size[0]), uint32(size[1]), uint32(size[2])}
+		}
+		var err error
+		if codes[i], err = p.ptx(kernel, options); err != nil {
+			return nil, fmt.Errorf("kernel %s: %w", kernel.Name, err)
+		}
+	}
+	return ptx.Join(codes, arch), nil
+}
+
+func (p *Program) ptx(kernel *ir.Func, options ptx.Options) (code *ptx.Code, err error) {
+	options.Exact = p.exactOnGPU()
+	m, err := p.run(gpuPasses(options), kernel, options.Facts.Facts)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			code, err = nil, fmt.Errorf("internal compiler error in the PTX target on kernel '%s': %v", kernel.Name, cause)
+		}
+	}()
+	if code, err = ptx.Compile(m, options); err != nil {
+		return nil, err
+	}
+	p.Dump(kernel.Name).Write("code.ptx", func() string { return string(code.Text) })
+	return code, nil
 }

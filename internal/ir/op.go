@@ -59,6 +59,7 @@ const (
 	OpCeil
 	OpRoundZero
 	OpRoundEven
+	OpEstimate // (f32) or (f32, f32); Aux: Estimate. Only the built-in library makes it.
 
 	// Comparisons give a bool for each lane. The first six take integers or pointers.
 	OpEq
@@ -225,6 +226,8 @@ var ops = [NumOps]OpInfo{
 	OpCeil:      {"ceil", 1, ClassFloat, 0},
 	OpRoundZero: {"roundzero", 1, ClassFloat, 0},
 	OpRoundEven: {"roundeven", 1, ClassFloat, 0},
+
+	OpEstimate: {"estimate", Variadic, ClassOther, 0},
 
 	OpEq:         {"eq", 2, ClassIntCompare, Commutes},
 	OpNe:         {"ne", 2, ClassIntCompare, Commutes},

@@ -239,6 +239,14 @@ func (b *bodyParser) aux(l *line, in *Instr) bool {
 		}
 		in.Aux = b.f.IndicesAux(indices)
 		return true
+	case OpEstimate:
+		var kind Estimate
+		found := oneOf(l, estimateWords, &kind)
+		if found && l.accept("rough") {
+			kind |= Rough
+		}
+		in.Aux = uint64(kind)
+		return found
 	case OpInSpace:
 		var space Space
 		found := oneOf(l, spaceWords, &space)

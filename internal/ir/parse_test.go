@@ -94,6 +94,7 @@ b0:
 	%33 = context ptr.local offset 16
 	%34 = permute f32x4 %v, i32x4 1
 	%35 = maskbits i32 %15
+	%36 = estimate f32 %a, 3.0 quotient rough
 	return %14
 }
 

@@ -307,6 +307,10 @@ func (p *printer) aux(v Value) {
 				p.printf(" %d", lane)
 			}
 		}
+	case OpEstimate:
+		if p.word(estimateWords, int(Estimate(in.Aux).Function())); Estimate(in.Aux)&Rough != 0 {
+			p.printf(" rough")
+		}
 	case OpInSpace:
 		p.word(spaceWords, int(uint8(in.Aux)))
 	case OpQuery:
@@ -345,7 +349,7 @@ func impliedType(f *Func, v Value, before []Value) Type {
 	}
 	var types []Type
 	switch in.Op {
-	case OpPhi, OpAlias:
+	case OpPhi, OpAlias, OpEstimate:
 		return in.Type
 	case OpVector, OpSplat:
 		return in.Type.Elem()

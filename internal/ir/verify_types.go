@@ -186,6 +186,12 @@ func (x *typed) otherProblem() string {
 		return needs(t != Void && x.allAre(t), "operands of its own type")
 	case OpSelect:
 		return needs((a == Bool || a == t.WithElem(Bool)) && x.b == t && x.c == t, "a condition and two values of its own type")
+	case OpEstimate:
+		kind, arity := Estimate(x.Aux).Function(), 1
+		if kind == EstimateQuotient {
+			arity = 2
+		}
+		return needs(kind < NumEstimates && t.Kind == KindF32 && len(x.args) == arity && x.allAre(t), "a known function and its f32 operands")
 	case OpPtrAdd:
 		return needs(t.IsPtr() && a == t && x.b == t.WithElem(I64), "a pointer of its own type and an i64")
 	case OpInSpace:

@@ -100,6 +100,10 @@ func (m *Machine) execute(s *step, item *workItem) {
 		fence.Add(0)
 	case ir.OpBitcast:
 		ir.EvalBitcast(s.typ, s.from, result, r[s.a:])
+	case ir.OpEstimate:
+		for i := range register(s.lanes) {
+			result[i] = ir.Estimate(s.aux).Eval(r[s.a+i], r[s.b+i])
+		}
 	case ir.OpPermute:
 		for i := range register(s.lanes) {
 			result[i] = r[s.a+register(r[s.b+i]%uint64(s.from.Lanes()))]

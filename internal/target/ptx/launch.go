@@ -21,9 +21,6 @@ const (
 // maxGrid is the most groups that one grid can have in each dimension.
 var maxGrid = [3]uint64{1<<31 - 1, 1<<16 - 1, 1<<16 - 1}
 
-// Entry is the name of the kernel in every PTX module.
-const Entry = "trefoil_kernel"
-
 // Facts is what holds of every launch that one variant of a kernel serves. The zero Facts holds of
 // all. MergedFrom must be 0.
 type Facts struct {
@@ -40,6 +37,7 @@ const BufferAlign = 16
 // Code is a kernel as a PTX module. Its entry has one parameter, the argument block, by value.
 type Code struct {
 	Text       []byte // without a final zero
+	Entry      string // the kernel's name, if PTX can spell it
 	BlockBytes int    // at most MaxBlockBytes
 	// Args has the offset of each argument in the block. A scalar, vector, struct or sampler is held
 	// by value, a global or constant pointer as an address, an image as its abi.Image, and a local

@@ -1,0 +1,56 @@
+// What a GPU has in place of the functions of the same name. There, native_exp2, native_log2, native_sin,
+// native_cos, native_rsqrt, native_sqrt and native_divide are single instructions, and half_exp2,
+// half_rsqrt, half_sqrt and half_divide are the same with denormals. All but the logarithm and the
+// angles are within 2 ULP.
+
+#pragma types float
+
+T rsqrt(T x) { return half_rsqrt(x); }
+T exp2(T x) { return half_exp2(x); }
+
+// 2^(x (high + low)). What the bounds keep out of the scale stays in the rest, as a NaN does. low must
+// be positive, lest an infinity meet its opposite.
+T exp2_of_multiple(T x, T high, T low) {
+    T biased = clamp(fma(x, high, ROUNDER + BIAS), ROUNDER + 1, ROUNDER + 2 * BIAS);
+    return native_exp2(fma(x, low, fma(x, high, (ROUNDER + BIAS) - biased))) * two_to(biased);
+}
+
+T exp(T x) { return exp2_of_multiple(x, LOG2_E_1, LOG2_E_2); }
+T exp10(T x) { return exp2_of_multiple(x, LOG2_10, (T)(M_LN10 / M_LN2 - LOG2_10)); }
+
+T log_near_one(T f) {
+    T s = f * native_recip(f + 2), z = s * s;
+    return fma(s, fma(z, log_poly(z), -f), f);
+}
+
+T tanh(T x) {
+    T a = at_most(fabs(x), (T)20);
+    T t = shifted_expm1(a + a, 0);
+    return fabs(x) < NEGLIGIBLE ? x : copysign(t * native_recip(t + 2), x);
+}
+
+T native_exp(T x) { return native_exp2(x * LOG2_E_1); }
+T native_exp10(T x) { return native_exp2(x * LOG2_10); }
+
+// The hardware's logarithm is too coarse near 1, and its sine near the multiples of pi.
+T half_log(T x) { return log(x); }
+T half_log2(T x) { return log2(x); }
+T half_log10(T x) { return log10(x); }
+T half_powr(T x, T y) { return exp2(y * log2(x)); }
+T half_sin(T x) { return wide_sin(bounded(fold_for_sin(x), 1.583f)); }
+T half_cos(T x) { return wide_sin(bounded(fold_for_cos(x), 1.583f)); }
+T native_tan(T x) { return native_divide(native_sin(x), native_cos(x)); }
+
+T relaxed_exp(T x) { return exp2(x * LOG2_E_1); }
+T relaxed_rsqrt(T x) { return native_rsqrt(x); }
+
+// A length may be off by more than its root's estimate is.
+#pragma types float 2 3 4
+S length(T p) {
+    S sum = dot(p, p);
+    if (RARELY(IS_UNSAFE_SUM(sum))) {
+        p *= sum < 1 ? RESCALE : 1 / RESCALE;
+        return half_sqrt(dot(p, p)) * (sum < 1 ? 1 / RESCALE : RESCALE);
+    }
+    return native_sqrt(sum);
+}
