@@ -76,6 +76,8 @@ type Debug struct {
 	// Skip is asked before each pass that may be left out. Steps count from 0, and are the same for
 	// every kernel, so a search for the first step that breaks a result can halve their range.
 	Skip func(step int, pass string) bool
+	// After gets the module before the first pass, as "extract", and after each. It may change it.
+	After func(pass string, m *ir.Module)
 	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
 	Width int
 	// Exact makes a GPU divide, take roots and choose between zeros as a CPU does.
@@ -101,6 +103,9 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 	m = ir.Extract(kernel)
 	root, dump := m.Funcs[len(m.Funcs)-1], p.Dump(kernel.Name)
 	finish := func() error {
+		if p.Debug.After != nil {
+			p.Debug.After(name, m)
+		}
 		if dump != nil {
 			dump.Write(name+".ir", func() string { return m.Text(ir.ShowPositions) })
 		}
