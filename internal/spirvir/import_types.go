@@ -11,6 +11,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/spirv/grammar"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
@@ -226,7 +227,7 @@ func (im *importer) layOutStruct(t *typ, e *entry, in *spirv.Instruction) {
 	for i, id := range in.Args {
 		member := im.sized(im.typ(spirv.ID(id)))
 		if !packed {
-			t.size, t.align = alignUp(t.size, member.align), max(t.align, member.align)
+			t.size, t.align = abi.AlignUp(t.size, member.align), max(t.align, member.align)
 		}
 		name := im.memberNames[[2]uint32{uint32(in.Result), uint32(i)}]
 		if name == "" {
@@ -239,10 +240,8 @@ func (im *importer) layOutStruct(t *typ, e *entry, in *spirv.Instruction) {
 			im.fail("the struct is larger than the limit of %d bytes", maxTypeSize)
 		}
 	}
-	t.size = alignUp(t.size, t.align)
+	t.size = abi.AlignUp(t.size, t.align)
 }
-
-func alignUp(n int64, align int) int64 { return (n + int64(align) - 1) &^ (int64(align) - 1) }
 
 // tagName turns LLVM's "struct.point" into "struct point".
 func tagName(name string, id spirv.ID) string {

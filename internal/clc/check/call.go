@@ -178,9 +178,9 @@ func builtinSignature(s *clstd.Signature) *types.Signature {
 	return sig
 }
 
-// builtinType translates a type of the table of built-ins, which lists the kinds in the same order.
+// builtinType translates a type of the table of built-ins.
 func builtinType(from clstd.Type) (t types.Type) {
-	switch kind := types.Void + types.Kind(from.Kind); {
+	switch kind := types.OfStd(from.Kind); {
 	case from.Atomic:
 		t = types.Basic(kind.Atomic())
 	case from.Kind <= clstd.Double:
@@ -192,7 +192,7 @@ func builtinType(from clstd.Type) (t types.Type) {
 	case from.Kind == clstd.MemoryScope:
 		t = types.MemoryScope
 	default:
-		t = types.Basic(types.Event + types.Kind(from.Kind-clstd.Event)).WithAccess(from.Access)
+		t = types.Basic(kind).WithAccess(from.Access)
 	}
 	if !from.Pointer {
 		return t

@@ -2,7 +2,10 @@ package types
 
 // This file lists the kinds of type and the qualifiers.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"github.com/trefoil-cl/trefoil/internal/clstd"
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
 
 // Kind is the form of a type. A vector has the kind of its lanes, and an enum that of its values.
 type Kind uint8
@@ -46,46 +49,40 @@ const (
 	Array
 	Struct // or union
 	Func
-
-	numKinds
 )
 
-var kinds = [numKinds]struct {
-	name string
-	size uint8
-	ir   ir.Kind
-}{
-	Invalid: {"<invalid>", 1, ir.KindVoid},
-	Void:    {"void", 1, ir.KindVoid}, // GNU C does arithmetic on pointers to void
-	Bool:    {"bool", 1, ir.KindBool},
-	Char:    {"char", 1, ir.KindI8}, UChar: {"uchar", 1, ir.KindI8},
-	Short: {"short", 2, ir.KindI16}, UShort: {"ushort", 2, ir.KindI16},
-	Int: {"int", 4, ir.KindI32}, UInt: {"uint", 4, ir.KindI32},
-	Long: {"long", 8, ir.KindI64}, ULong: {"ulong", 8, ir.KindI64},
-	Half: {"half", 2, ir.KindF16}, Float: {"float", 4, ir.KindF32}, Double: {"double", 8, ir.KindF64},
-
-	AtomicInt: {"atomic_int", 4, ir.KindI32}, AtomicUInt: {"atomic_uint", 4, ir.KindI32},
-	AtomicLong: {"atomic_long", 8, ir.KindI64}, AtomicULong: {"atomic_ulong", 8, ir.KindI64},
-	AtomicFloat: {"atomic_float", 4, ir.KindF32}, AtomicDouble: {"atomic_double", 8, ir.KindF64},
-	Event:   {"event_t", 8, ir.KindI64},
-	Sampler: {"sampler_t", 4, ir.KindI32},
-
-	Image1D:           {"image1d_t", 8, ir.KindPtr},
-	Image1DBuffer:     {"image1d_buffer_t", 8, ir.KindPtr},
-	Image1DArray:      {"image1d_array_t", 8, ir.KindPtr},
-	Image2D:           {"image2d_t", 8, ir.KindPtr},
-	Image2DArray:      {"image2d_array_t", 8, ir.KindPtr},
-	Image2DDepth:      {"image2d_depth_t", 8, ir.KindPtr},
-	Image2DArrayDepth: {"image2d_array_depth_t", 8, ir.KindPtr},
-	Image3D:           {"image3d_t", 8, ir.KindPtr},
-
-	Pointer: {"pointer", 8, ir.KindPtr},
-	Array:   {"array", 0, ir.KindVoid},
-	Struct:  {"struct", 0, ir.KindVoid},
-	Func:    {"function", 1, ir.KindVoid},
+// OfStd returns the kind of a built-in's number, event, sampler or image.
+func OfStd(k clstd.Kind) Kind {
+	if k >= clstd.Event {
+		return Event + Kind(k-clstd.Event)
+	}
+	return Void + Kind(k)
 }
 
-func (k Kind) String() string { return kinds[k].name }
+// std returns the kind whose name and form package clstd knows: for an atomic, that of its value.
+func (k Kind) std() clstd.Kind {
+	switch {
+	case k.IsAtomic():
+		k = k.Plain()
+	case k == Invalid || k >= Pointer:
+		return clstd.Void
+	case k >= Event:
+		return clstd.Event + clstd.Kind(k-Event)
+	}
+	return clstd.Kind(k - Void)
+}
+
+func (k Kind) String() string {
+	switch {
+	case k == Invalid:
+		return "<invalid>"
+	case k >= Pointer:
+		return [...]string{"pointer", "array", "struct", "function"}[k-Pointer]
+	case k.IsAtomic():
+		return [...]string{"atomic_int", "atomic_uint", "atomic_long", "atomic_ulong", "atomic_float", "atomic_double"}[k-AtomicInt]
+	}
+	return k.std().String()
+}
 
 // IsInteger reports whether k is bool or an integer.
 func (k Kind) IsInteger() bool { return k >= Bool && k <= ULong }
@@ -106,7 +103,15 @@ func (k Kind) IsAtomic() bool { return k >= AtomicInt && k <= AtomicDouble }
 func (k Kind) IsImage() bool { return k >= Image1D && k <= Image3D }
 
 // Bits is the width in memory of a scalar of kind k.
-func (k Kind) Bits() int { return 8 * int(kinds[k].size) }
+func (k Kind) Bits() int {
+	switch k {
+	case Pointer:
+		return 64
+	case Array, Struct:
+		return 0
+	}
+	return max(k.std().Bits(), 8) // GNU C does arithmetic on pointers to void and to functions
+}
 
 // Signed returns the signed integer that is as wide as the number k.
 func (k Kind) Signed() Kind {

@@ -52,7 +52,7 @@ func Predeclared(name string) (t Type, since lang.Version) {
 	stem := strings.TrimRight(name, "0123456789")
 	for k := Char; k <= Image3D; k++ {
 		switch {
-		case kinds[k].name != stem:
+		case k.String() != stem:
 		case stem == name && k.IsAtomic():
 			return Basic(k), lang.CL20
 		case stem == name:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/diag"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 // Record is a struct or union.
@@ -63,7 +64,7 @@ func (r *Record) Define(fields []Field, layout Layout) {
 			align = min(align, layout.MaxAlign)
 		}
 		if !r.Union {
-			f.Offset = alignUp(r.Size, align)
+			f.Offset = abi.AlignUp(r.Size, align)
 		}
 		r.Size = min(max(r.Size, f.Offset+f.Type.Size()), MaxSize+1)
 		r.Align = max(r.Align, align)
@@ -71,10 +72,8 @@ func (r *Record) Define(fields []Field, layout Layout) {
 		inner := f.Type.Innermost()
 		r.HasConst = r.HasConst || inner.Quals()&Const != 0 || inner.Kind == Struct && inner.Record().HasConst
 	}
-	r.Size = alignUp(r.Size, r.Align)
+	r.Size = abi.AlignUp(r.Size, r.Align)
 }
-
-func alignUp(n int64, align int) int64 { return (n + int64(align) - 1) &^ (int64(align) - 1) }
 
 // Find returns the index of the field that has the name, or of the anonymous one that holds such a
 // member. It returns -1 if there is neither.

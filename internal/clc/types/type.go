@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
@@ -262,9 +263,9 @@ func (t Type) Size() int64 {
 	case t.Kind == Struct:
 		return t.info.record.Size
 	case t.Lanes == 3:
-		return 4 * int64(kinds[t.Kind].size)
+		return 4 * int64(t.Kind.Bits()/8)
 	}
-	return int64(t.Lanes) * int64(kinds[t.Kind].size)
+	return int64(t.Lanes) * int64(t.Kind.Bits()/8)
 }
 
 // Align is what _Alignof gives.
@@ -282,13 +283,10 @@ func (t Type) Align() int {
 
 // IR returns the type of an SSA value of type t. It is void for an aggregate.
 func (t Type) IR() ir.Type {
-	switch {
-	case t.Kind == Pointer:
+	if t.Kind == Pointer {
 		return ir.Ptr(t.mod.pointee.Space())
-	case t.Kind.IsImage():
-		return ir.Ptr(ir.SpaceGlobal)
 	}
-	return ir.Type{Kind: kinds[t.Kind].ir}.Vec(int(t.Lanes))
+	return clstd.Vector(t.Kind.std(), int(t.Lanes)).IR()
 }
 
 // Identical reports whether two types are compatible in C's sense, their own qualifiers aside: an
