@@ -69,7 +69,7 @@ func parseSections(source string) ([]*section, error) {
 		switch s := sections[len(sections)-1]; key {
 		case "", "[config]":
 		case "[test]":
-			sections = append(sections, &section{keys: maps.Clone(sections[0].keys)})
+			sections = append(sections, &section{maps.Clone(sections[0].keys), slices.Clone(sections[0].in), slices.Clone(sections[0].out)})
 		case "arg_in":
 			s.in = append(s.in, value)
 		case "arg_out":
@@ -96,7 +96,7 @@ func runFile(t *testing.T, source string) {
 	}
 	for _, s := range sections[1:] {
 		t.Run(s.keys["name"], func(t *testing.T) {
-			launch, expected, err := s.launch(program)
+			launch, expected, err := s.launch(Launch{Source: source, Options: s.keys["build_options"]})
 			if err != nil {
 				t.Fatal(err)
 			}
