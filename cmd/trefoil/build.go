@@ -101,11 +101,6 @@ func (b *buildCommand) readSources(paths []string) ([]compile.Source, error) {
 }
 
 func (b *buildCommand) writeBinary(linked *compile.Program) error {
-	for _, unit := range linked.Units {
-		if unit.SPIRV != nil {
-			return fmt.Errorf("a program binary holds only OpenCL C, and %s is SPIR-V", unit.Source.Name)
-		}
-	}
 	context, _, err := newContext()
 	if err != nil {
 		return err

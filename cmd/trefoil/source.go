@@ -18,6 +18,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
+	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
@@ -70,7 +71,11 @@ func compileUnit(source compile.Source, options *compile.Options) (unit *compile
 	if err != nil {
 		return nil, "", err
 	}
-	return compile.Import(source.Name, file.Module, nil, options)
+	unit, log, err = compile.Import(source.Name, file.Module, nil, options)
+	if fault, ok := errors.AsType[*validate.Error](err); ok && file.text != "" {
+		return nil, file.locate(fault).Error() + "\n", err
+	}
+	return unit, log, err
 }
 
 // buildSources compiles and links, and shows the log.

@@ -37,7 +37,7 @@ func ProgramOf(linked *compile.Program) (Program, error) {
 	optimised := true
 	for _, u := range linked.Units {
 		unit := Unit{Source: u.Source, Constants: maps.Clone(u.Specialised), Options: u.Options.String()}
-		if u.SPIRV != nil {
+		if u.SPIRV != nil && u.Source.Text == "" {
 			var err error
 			if unit.IL, err = u.SPIRV.Encode(); err != nil {
 				return p, fmt.Errorf("%s: %w", u.Source.Name, err)

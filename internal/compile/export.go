@@ -57,13 +57,13 @@ func (p *Program) SPIRV(options spirvir.ExportOptions) (module *spirv.Module, er
 			return nil, err
 		}
 	}
-	roots, err := p.exportRoots(options.Library)
+	roots, err := p.exportRoots(options)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range ir.Reachable(roots...).Funcs {
 		for _, pass := range exportPasses {
-			if !f.Defined() || !pass.required && !p.Optimise {
+			if options.Exact || !f.Defined() || !pass.required && !p.Optimise {
 				continue
 			}
 			step = pass.name
@@ -76,7 +76,7 @@ func (p *Program) SPIRV(options spirvir.ExportOptions) (module *spirv.Module, er
 	}
 	m := ir.Reachable(roots...)
 	for _, g := range p.Module.Globals {
-		if options.Library && g.Linkage == ir.External && !g.Imported {
+		if !g.Imported && (options.Exports(g.Linkage) || options.Exact && g.Space == ir.SpaceGlobal) {
 			m.Globals = append(m.Globals, g)
 		}
 	}
@@ -88,9 +88,9 @@ func (p *Program) SPIRV(options spirvir.ExportOptions) (module *spirv.Module, er
 func isKernel(f *ir.Func) bool { return f.Kernel != nil && f.Defined() }
 
 // exportRoots returns copies of the functions that the module must hold, which call only copies.
-func (p *Program) exportRoots(library bool) ([]*ir.Func, error) {
+func (p *Program) exportRoots(options spirvir.ExportOptions) ([]*ir.Func, error) {
 	roots := slices.DeleteFunc(slices.Clone(p.Module.Funcs), func(f *ir.Func) bool {
-		return !isKernel(f) && (!library || !f.Defined() || f.Linkage != ir.External)
+		return !isKernel(f) && (!f.Defined() || !options.Exports(f.Linkage))
 	})
 	copies, callable := map[*ir.Func]*ir.Func{}, map[*ir.Func]*ir.Func{}
 	for _, f := range ir.Reachable(roots...).Funcs {

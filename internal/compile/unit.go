@@ -32,7 +32,8 @@ type Unit struct {
 	// Source has in its Files all that was included, so it compiles again with Options anywhere.
 	Source  Source
 	Options *Options
-	// SPIRV is the module that the unit was imported from, if it was. Source then has only a name.
+	// SPIRV is the module that the unit was imported from, if it was. Source then has only a name,
+	// unless both came from a program binary.
 	SPIRV       *spirv.Module
 	Specialised map[uint32][]byte // as Import was given it
 

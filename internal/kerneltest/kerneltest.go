@@ -52,14 +52,14 @@ type configuration struct {
 	device   device.Device
 	optimise bool
 	width    int
-	spirv    bool // the program is written as SPIR-V and read back
+	detour   func(*compile.Program, *ir.Func) (*compile.Program, error) // writes the program and reads it back
 }
 
 // configurations starts with the reference: the interpreter, without optimisation.
 var configurations = sync.OnceValue(func() (all []configuration) {
 	for _, target := range slices.Backward(cpu.Targets()) {
 		d := cpu.New(cpu.Options{Target: target, Threads: 2})
-		all = append(all, configuration{target + "-unoptimised", d, false, 0, false}, configuration{target, d, true, 0, false})
+		all = append(all, configuration{target + "-unoptimised", d, false, 0, nil}, configuration{target, d, true, 0, nil})
 	}
 	return all
 })
@@ -68,12 +68,13 @@ func (l *Launch) configurations() []configuration {
 	all := slices.Clone(configurations())
 	fastest := all[len(all)-1]
 	if l.Source != "" {
-		all = slices.Insert(all, len(all)-1, configuration{"spirv", fastest.device, true, 0, true})
+		all = slices.Insert(all, len(all)-1,
+			configuration{"spirv", fastest.device, true, 0, throughSPIRV}, configuration{"binary", fastest.device, true, 0, throughBinary})
 	}
 	for _, c := range configurations() {
 		if l.EveryWidth && c.optimise && c.device.Info().Target != "interp" {
 			for _, width := range []int{1, 4, 8, 16, 32} {
-				all = append(all, configuration{fmt.Sprintf("%s-width-%d", c.name, width), c.device, true, width, false})
+				all = append(all, configuration{fmt.Sprintf("%s-width-%d", c.name, width), c.device, true, width, nil})
 			}
 		}
 	}
@@ -209,8 +210,8 @@ func padded(sizes []int, filler uint64) [3]uint64 {
 
 func (r *prepared) run(c configuration) error {
 	program, function := *r.program, r.kernel
-	if c.spirv {
-		back, err := roundTrip(r.program, r.kernel)
+	if c.detour != nil {
+		back, err := c.detour(r.program, r.kernel)
 		if err != nil {
 			return err
 		}

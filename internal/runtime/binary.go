@@ -6,7 +6,6 @@ package runtime
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"maps"
 	"slices"
@@ -25,12 +24,6 @@ const (
 	binaryHeaderSize = len(binaryMagic) + 4 + 4
 )
 
-// The forms of a unit. Version 1 has only source.
-const (
-	formSource = 1
-	formSPIRV  = 2
-)
-
 // recipe is what a binary holds: all that is needed to compile and link the program again.
 type recipe struct {
 	binaryType  uint32 // cl_program_binary_type
@@ -40,9 +33,9 @@ type recipe struct {
 }
 
 type unitRecipe struct {
-	source      compile.Source // only a name, if there is a module
+	source      compile.Source // only a name, if the unit began as SPIR-V
 	options     string
-	module      *spirv.Module
+	module      *spirv.Module // if not nil, this is what is built
 	specialised map[uint32][]byte
 }
 
@@ -58,34 +51,27 @@ func (r *recipe) encode(units []*compile.Unit) []byte {
 	w.text(r.linkOptions)
 	w.number(len(units))
 	for _, u := range units {
-		w.unit(u)
+		w.unit(u, len(units) > 1 || r.binaryType != cl.ProgramBinaryTypeExecutable)
 	}
 	binary.LittleEndian.PutUint32(w[len(binaryMagic):], binaryVersion)
 	binary.LittleEndian.PutUint32(w[len(binaryMagic)+4:], crc32.ChecksumIEEE(w[binaryHeaderSize:]))
 	return w
 }
 
-func (w *binaryWriter) unit(u *compile.Unit) {
-	module := u.SPIRV
-	if module == nil {
-		w.number(formSource)
-		w.text(u.Source.Name)
-		w.text(u.Source.Text)
-		w.text(u.Options.String())
-		w.files(u.Source.Headers)
-		w.files(u.Source.Files)
-		return
+func (w *binaryWriter) unit(u *compile.Unit, linkable bool) {
+	var data []byte
+	if module := u.Stored(linkable); module != nil {
+		var err error
+		if data, err = module.Encode(); err != nil && u.Source.Text == "" {
+			panic(err) // it was decoded from the same form
+		}
 	}
-	data, err := module.Encode()
-	if err != nil {
-		panic(err) // it has been validated
-	}
-	options := *u.Options
-	options.Macros, options.IncludeDirs = nil, nil
-	w.number(formSPIRV)
 	w.text(u.Source.Name)
+	w.text(u.Source.Text)
+	w.text(u.Options.String())
+	w.files(u.Source.Headers)
+	w.files(u.Source.Files)
 	w.text(string(data))
-	w.text(options.String())
 	w.number(len(u.Specialised))
 	for _, id := range slices.Sorted(maps.Keys(u.Specialised)) {
 		w.number(int(id))
@@ -161,25 +147,18 @@ func (r *recipe) decode(data []byte) error {
 }
 
 func (r *binaryReader) unit(version uint32) (u unitRecipe, err error) {
-	form := uint32(formSource)
-	if version > 1 {
-		form = r.number()
+	u.source.Name, u.source.Text, u.options = r.text(), r.text(), r.text()
+	u.source.Headers, u.source.Files = r.files(), r.files()
+	if version == 1 {
+		return u, nil
 	}
-	u.source.Name = r.text()
-	contents := r.take(r.number())
-	u.options = r.text()
-	switch form {
-	case formSource:
-		u.source.Text, u.source.Headers, u.source.Files = string(contents), r.files(), r.files()
-	case formSPIRV:
-		u.specialised = map[uint32][]byte{}
-		for n := r.number(); n > 0 && !r.short; n-- {
-			id := r.number()
-			u.specialised[id] = []byte(r.text())
-		}
-		u.module, err = spirv.Decode(contents)
-	default:
-		err = errors.New("unknown form")
+	if data := r.take(r.number()); len(data) > 0 {
+		u.module, err = spirv.Decode(data)
+	}
+	u.specialised = map[uint32][]byte{}
+	for n := r.number(); n > 0 && !r.short; n-- {
+		id := r.number()
+		u.specialised[id] = []byte(r.text())
 	}
 	return u, err
 }

@@ -220,10 +220,13 @@ func (b *builder) note(log string, err error) error {
 }
 
 func (u unitRecipe) compile(options *compile.Options) (unit *compile.Unit, log string, err error) {
-	if u.module != nil {
-		return compile.Import(u.source.Name, u.module, u.specialised, options)
+	switch {
+	case u.module == nil:
+		return compile.Compile(u.source, options)
+	case u.source.Text != "":
+		return compile.Restore(u.source, u.module, options)
 	}
-	return compile.Compile(u.source, options)
+	return compile.Import(u.source.Name, u.module, u.specialised, options)
 }
 
 func (b *builder) compile(u unitRecipe, options *compile.Options) error {

@@ -125,3 +125,19 @@ func TestBadSPIRVIsRefused(t *testing.T) {
 	f.fails(must(f.context.NewProgramFromIL(assemble("Capability Kernel", "Capability Shader", "Point Kernel", "Point GLCompute",
 		"Physical64 OpenCL", "Logical GLSL450"))).Build("", nil), cl.BuildProgramFailure, "Vulkan")
 }
+
+func TestRequiredSubGroups(t *testing.T) {
+	f := newFixture(t)
+	p := must(f.context.NewProgramFromIL(assemble("OpCapability Linkage", "OpCapability Linkage OpCapability SubgroupDispatch",
+		"OpDecorate %n", "OpExecutionMode %answer SubgroupsPerWorkgroup 3 OpDecorate %n")))
+	f.ok(p.Build("", nil))
+	k, size := must(p.NewKernel("answer")), uint64(f.device.Describe().SubGroupSize)
+	f.equal(must(k.SubGroupInfo(nil, cl.KernelCompileNumSubGroups, nil, 0)), uint64(3))
+	f.ok(k.SetMem(0, f.buffer(make([]byte, 4))))
+	launch := func(local ...uint64) error {
+		return errOf(f.queue.Launch(k, Range{Dims: 1, Global: []uint64{12 * size}, Local: local}, When{}))
+	}
+	f.ok(launch())
+	f.ok(launch(3 * size))
+	f.fails(launch(4*size), cl.InvalidWorkGroupSize, "3 sub-groups")
+}

@@ -221,7 +221,7 @@ func (k *Kernel) SubGroupInfo(d *Device, param uint32, input []uint64, dimension
 	case cl.KernelMaxNumSubGroups:
 		return subGroups(k.maxGroupSize(d)), nil
 	case cl.KernelCompileNumSubGroups:
-		return uint64(0), nil
+		return uint64(k.function.Kernel.SubGroups), nil
 	case cl.KernelMaxSubGroupSizeForNDRange, cl.KernelSubGroupCountForNDRange:
 		if len(input) == 0 || len(input) > maxDimensions {
 			return nil, Errorf(cl.InvalidValue, "the input must be a local size of 1 to %d dimensions", maxDimensions)

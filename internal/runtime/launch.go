@@ -105,9 +105,15 @@ func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error
 		return nil, Errorf(cl.InvalidGlobalWorkSize, "the global size %v has too many work-items to count", launch.Global)
 	}
 	if r.Local == nil {
-		if launch.Local = k.requiredSize(); launch.Local[0] == 0 {
+		if launch.Local = k.requiredSize(); launch.Local[0] == 0 && k.function.Kernel.SubGroups != 0 {
+			launch.Local = [3]uint64{uint64(k.function.Kernel.SubGroups * q.device.Describe().SubGroupSize), 1, 1}
+		} else if launch.Local[0] == 0 {
 			launch.Local = k.on(q.device).SuggestLocalSize(launch.Global)
 		}
+	}
+	count, size := uint64(k.function.Kernel.SubGroups), uint64(q.device.Describe().SubGroupSize)
+	if count != 0 && add(volume(launch.Local), size-1)/size != count {
+		return nil, Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %d sub-groups of %d", launch.Local, k.function.Name, count, size)
 	}
 	return b, k.checkLocalSize(launch, uint64(q.device.Describe().MaxGroupSize))
 }

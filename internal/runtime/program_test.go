@@ -93,17 +93,9 @@ func TestLink(t *testing.T) {
 	f.equal(loaded.Binary(), linked.Binary())
 }
 
-// version1.bin is linkExample as the first release stored it. Never write it again.
-func TestOldBinaryLoads(t *testing.T) {
-	f := newFixture(t)
-	p := must(f.load(must(os.ReadFile("testdata/version1.bin"))))
-	f.ok(p.Build("", nil))
-	f.equal(f.answerOf(p), int32(42))
-}
-
 func TestBadBinariesAreRefused(t *testing.T) {
 	f := newFixture(t)
-	good := must(os.ReadFile("testdata/version1.bin"))
+	good := must(os.ReadFile("testdata/version2.bin"))
 	for i := 1; i < len(good); i++ {
 		f.fails(errOf(f.load(good[:i])), cl.InvalidBinary)
 

@@ -20,6 +20,18 @@ type ExportOptions struct {
 	Lines    bool          // keep source positions
 	Library  bool          // let other modules link to what has external linkage
 	Language int           // the version of OpenCL C, such as 120; or 0
+
+	// Exact writes for Import alone, which then gives back the same operations. Nothing is guarded
+	// against what only SPIR-V leaves undefined, and images and samplers may be held in memory.
+	Exact bool
+}
+
+// exactMark is the OpModuleProcessed by which Import knows such a module. Program binaries hold it.
+const exactMark = "trefoil-exact"
+
+// Exports reports whether other modules may link to a definition. An inline one serves its own module.
+func (o ExportOptions) Exports(linkage ir.Linkage) bool {
+	return o.Library && (linkage == ir.External || o.Exact && linkage == ir.Weak)
 }
 
 // Export translates a module in which callees come before their callers, no function calls a kernel
@@ -63,6 +75,7 @@ type exporter struct {
 	bound        uint32
 	capabilities []spirv.Capability
 	openCLStd    uint32
+	linksOnce    bool
 	pos          diag.Pos // of what is being written, for errors
 
 	// The sections, in the order of the module.
@@ -155,14 +168,17 @@ func (x *exporter) text(s string) uint32 {
 	return id
 }
 
-// link gives a function or variable its linkage, and reports whether it has any. An inline
-// definition has none: it serves its own module.
+// link gives a function or variable its linkage, and reports whether it has any.
 func (x *exporter) link(id uint32, name string, linkage ir.Linkage, defined bool) bool {
 	kind := spirv.LinkageTypeImport
-	if defined {
-		if kind = spirv.LinkageTypeExport; !x.Library || linkage != ir.External {
-			return false
-		}
+	switch {
+	case !defined:
+	case !x.Exports(linkage):
+		return false
+	case linkage == ir.Weak:
+		kind, x.linksOnce = spirv.LinkageTypeLinkOnceODR, true
+	default:
+		kind = spirv.LinkageTypeExport
 	}
 	x.need(spirv.CapabilityLinkage)
 	x.decorate(id, spirv.DecorationLinkageAttributes, append(spirv.AppendString(nil, name), uint32(kind))...)
@@ -179,6 +195,12 @@ func (x *exporter) finish() *spirv.Module {
 		if c != spirv.CapabilityFloat16Buffer || !slices.Contains(x.capabilities, spirv.CapabilityFloat16) {
 			head.add(spirv.OpCapability, 0, 0, uint32(c))
 		}
+	}
+	if x.linksOnce {
+		head.add(spirv.OpExtension, 0, 0, spirv.AppendString(nil, "SPV_KHR_linkonce_odr")...)
+	}
+	if x.Exact {
+		x.names.add(spirv.OpModuleProcessed, 0, 0, spirv.AppendString(nil, exactMark)...)
 	}
 	if x.openCLStd != 0 {
 		head.add(spirv.OpExtInstImport, 0, x.openCLStd, spirv.AppendString(nil, "OpenCL.std")...)

@@ -81,7 +81,7 @@ func (e *funcExporter) header(section *outSection) {
 	control := [...]spirv.FunctionControl{
 		ir.InlineAlways: spirv.FunctionControlInline, ir.InlineNever: spirv.FunctionControlDontInline,
 	}[f.Inline]
-	if e.Lines && f.Defined() {
+	if f.Defined() {
 		e.addLine(section, f.Pos)
 	}
 	section.add(spirv.OpFunction, out.result.id, out.id, uint32(control), e.declare(spirv.OpTypeFunction, 0, signature...))
@@ -128,11 +128,20 @@ func (e *funcExporter) describeKernel() {
 	if s := info.SizeHint; s[0] != 0 {
 		mode(spirv.ExecutionModeLocalSizeHint, uint32(s[0]), uint32(s[1]), uint32(s[2]))
 	}
+	if info.SubGroups != 0 {
+		e.needVersion(spirv.Version11, "a required number of sub-groups")
+		e.need(spirv.CapabilitySubgroupDispatch)
+		mode(spirv.ExecutionModeSubgroupsPerWorkgroup, uint32(info.SubGroups))
+	}
 	if _, hint, ok := strings.Cut(info.Attributes, "vec_type_hint"); ok {
 		if sig, err := clstd.Parse("f" + hint[:strings.IndexByte(hint, ')')+1]); err == nil && len(sig.Params) == 1 {
 			t := sig.Params[0].IR()
 			mode(spirv.ExecutionModeVecTypeHint, uint32(t.Lanes())<<16|uint32(t.Kind-ir.KindI8))
 		}
+	}
+
+	if e.Exact && info.Attributes != "" {
+		e.text(attributesNote + e.f.Name + "." + info.Attributes)
 	}
 
 	// SPIR-V's types have no signs, typedefs or qualifiers. Drivers take argument info from these strings.
@@ -151,8 +160,8 @@ func (e *funcExporter) describeKernel() {
 		qualifiers.WriteString(strings.Join(words, " ") + ",")
 	}
 	if len(e.f.Params) > 0 {
-		e.text("kernel_arg_type." + e.f.Name + "." + types.String())
-		e.text("kernel_arg_type_qual." + e.f.Name + "." + qualifiers.String())
+		e.text(argTypesNote + e.f.Name + "." + types.String())
+		e.text(argQualifiersNote + e.f.Name + "." + qualifiers.String())
 	}
 }
 
@@ -187,15 +196,15 @@ func (e *funcExporter) begin(label uint32) {
 	e.label, e.line = label, 0
 }
 
-func (e *funcExporter) addLine(section *outSection, pos diag.Pos) {
-	if pos == 0 {
+func (x *exporter) addLine(section *outSection, pos diag.Pos) {
+	if !x.Lines || pos == 0 {
 		return
 	}
 	file := pos.File()
-	if e.files[file] == 0 {
-		e.files[file] = e.text(file)
+	if x.files[file] == 0 {
+		x.files[file] = x.text(file)
 	}
-	section.add(spirv.OpLine, 0, 0, e.files[file], uint32(pos.Line()), uint32(pos.Column()))
+	section.add(spirv.OpLine, 0, 0, x.files[file], uint32(pos.Line()), uint32(pos.Column()))
 }
 
 // emit writes an instruction, which has a result unless t is nil.
@@ -222,7 +231,15 @@ func (e *funcExporter) terminate(b ir.BlockID, v ir.Value, hint []uint32) {
 	case op == ir.OpJump:
 		e.emit(spirv.OpBranch, nil, e.labels[succs[0]])
 	case op == ir.OpBranch:
-		e.emit(spirv.OpBranchConditional, nil, e.id(args[0]), e.labels[succs[0]], e.labels[succs[1]])
+		operands := []uint32{e.id(args[0]), e.labels[succs[0]], e.labels[succs[1]]}
+		switch yes, no := e.f.Blocks[succs[0]].Cold, e.f.Blocks[succs[1]].Cold; {
+		case !e.Exact || yes == no:
+		case yes:
+			operands = append(operands, 0, 1) // the weights
+		default:
+			operands = append(operands, 1, 0)
+		}
+		e.emit(spirv.OpBranchConditional, nil, operands...)
 	case op == ir.OpUnreachable:
 		e.emit(spirv.OpUnreachable, nil)
 	case len(args) == 0:
@@ -328,8 +345,13 @@ func (e *funcExporter) use(variable outValue) outValue {
 }
 
 func (e *funcExporter) local(slot *ir.Slot) outValue {
-	t := e.pointerTo(e.objectType(slot.Decl, slot.Size, slot.Align), spirv.StorageClassFunction)
+	object := e.objectType(slot.Decl, slot.Size, slot.Align)
+	if e.Exact && slot.Decl != nil && slot.Decl.Kind == ir.DeclImage { // only its parameter knows its access
+		object = e.out.params[slices.IndexFunc(e.f.Params, func(p ir.Param) bool { return p.Name == slot.Name })]
+	}
+	t := e.pointerTo(object, spirv.StorageClassFunction)
 	id := e.newID()
+	e.addLine(&e.locals, slot.Pos)
 	e.locals.add(spirv.OpVariable, t.id, id, uint32(spirv.StorageClassFunction))
 	e.decorate(id, spirv.DecorationAlignment, uint32(max(int64(slot.Align), t.elem.align)))
 	if e.Lines {

@@ -84,13 +84,16 @@ func (e *funcExporter) memory(v ir.Value) outValue {
 		t := p.t.elem
 		if e.isEvent[v] {
 			t = e.eventType()
-		} else if !in.Type.IsPtr() || t.op != spirv.OpTypePointer || t.class != e.classOf(in.Type.Space) {
+		} else if fits := in.Type.IsPtr() && t.op == spirv.OpTypePointer && t.class == e.classOf(in.Type.Space); !fits && !t.isImageOrSampler() {
 			t = e.typeOf(in.Type)
 		}
 		return e.emit(spirv.OpLoad, t, e.pointing(p, t).id, access[0], access[1])
 	case ir.OpStore:
+		if t := p.t.elem; t.isImageOrSampler() {
+			return e.emit(spirv.OpStore, nil, p.id, e.as(args[1], t), access[0], access[1])
+		}
 		x := e.value(args[1])
-		if x.t.op == spirv.OpTypeImage || x.t.op == spirv.OpTypeSampler {
+		if x.t.isImageOrSampler() {
 			e.fail("an image or sampler cannot be kept in memory")
 		}
 		return e.emit(spirv.OpStore, nil, e.pointing(p, x.t).id, x.id, access[0], access[1])
@@ -125,6 +128,7 @@ func (e *funcExporter) offset(p outValue, offset ir.Value) outValue {
 		steps = e.id(index)
 	default:
 		steps = e.emit(spirv.OpIMul, e.typeOf(ir.I64), e.id(index), e.constant(ir.I64, count).id).id
+		e.qualify(steps, e.f.Instr(offset))
 	}
 	p = e.pointing(p, unit)
 	return e.emit(spirv.OpPtrAccessChain, p.t, p.id, steps)
@@ -160,6 +164,11 @@ func (e *funcExporter) copyBytes(to, from outValue, size ir.Value, access []uint
 // fill stands in for the instruction that SPIR-V lacks.
 func (e *funcExporter) fill(to outValue, value, size ir.Value, access []uint32) {
 	filler, knownFiller := e.f.ConstBits(value)
+	if n, _ := e.f.ConstSigned(size); n > 0 && knownFiller && filler == 0 && e.Exact { // other drivers store each byte
+		zeros := e.null(e.arrayOf(e.stored(ir.I8), n))
+		e.emit(spirv.OpStore, nil, e.pointing(to, zeros.t).id, zeros.id, access[0], access[1])
+		return
+	}
 	if n, known := e.f.ConstBits(size); known && knownFiller && n <= longestCopiedFill {
 		access[1] = min(access[1], 16)
 		e.copyBytes(to, e.use(e.variable(e.filler(byte(filler)))), size, access)

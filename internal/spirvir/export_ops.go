@@ -77,6 +77,8 @@ func (e *funcExporter) instruction(v ir.Value) outValue {
 		switch {
 		case e.f.Type(arg).IsPtr(): // before version 1.4, only integers compare
 			ids[i] = e.emit(spirv.OpConvertPtrToU, e.typeOf(ir.I64), e.value(arg).id).id
+		case e.Exact:
+			ids[i] = e.id(arg)
 		case i == 1 && in.Op >= ir.OpShl && in.Op <= ir.OpAShr:
 			ids[i] = e.shiftCount(arg)
 		case i == 1 && in.Op >= ir.OpSDiv && in.Op <= ir.OpURem:

@@ -141,6 +141,15 @@ func (c *builtinExporter) fence() outValue {
 		op = ir.OpBarrier
 	case "sub_group_barrier":
 		op, s.Scope = ir.OpSubGroupBarrier, ir.ScopeSubGroup
+	default:
+		if c.Exact { // as the built-in library has them
+			s.Scope = ir.ScopeDevice
+			if strings.HasPrefix(c.sig.Name, "read_") {
+				s.Order = ir.Acquire
+			} else if strings.HasPrefix(c.sig.Name, "write_") {
+				s.Order = ir.Release
+			}
+		}
 	}
 	return c.barrier(op, c.sync(s))
 }

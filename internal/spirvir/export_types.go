@@ -9,6 +9,7 @@ import (
 
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
@@ -28,6 +29,7 @@ type outType struct {
 type outMember struct {
 	offset int64
 	t      *outType
+	name   string
 }
 
 const (
@@ -143,8 +145,8 @@ func (x *exporter) structOf(members []outMember, size int64) *outType {
 	}
 	var end int64
 	padTo := func(offset, align int64) {
-		if packed && end < offset || (end+align-1)/align*align < offset {
-			t.members = append(t.members, outMember{end, x.words(offset-end, 1)})
+		if packed && end < offset || abi.AlignUp(end, int(align)) < offset {
+			t.members = append(t.members, outMember{offset: end, t: x.words(offset-end, 1)})
 			t.longest = max(t.longest, offset-end)
 		}
 	}
@@ -192,6 +194,8 @@ func (x *exporter) declaredType(d *ir.DeclType, depth int) *outType {
 		t = x.stored(exportedNumber(d))
 	case d.Kind == ir.DeclEvent:
 		t = x.eventType()
+	case d.Kind == ir.DeclSampler && x.Exact:
+		t = x.samplerType()
 	case d.Kind == ir.DeclPointer:
 		pointee := d.Elem
 		if pointee != nil && pointee.Kind >= ir.DeclArray && pointee.Kind <= ir.DeclUnion {
@@ -212,16 +216,21 @@ func (x *exporter) declaredType(d *ir.DeclType, depth int) *outType {
 func (x *exporter) recordType(d *ir.DeclType, depth int) *outType {
 	var members []outMember
 	if d.Kind == ir.DeclUnion || 2*len(d.Fields) >= mostExportedParts {
-		members = []outMember{{0, x.words(d.Size, int64(d.Align))}}
+		members = []outMember{{t: x.words(d.Size, int64(d.Align))}}
 	} else {
 		for _, field := range d.Fields {
 			if field.Type.Size > 0 {
-				members = append(members, outMember{field.Offset, x.declaredType(field.Type, depth+1)})
+				members = append(members, outMember{field.Offset, x.declaredType(field.Type, depth+1), field.Name})
 			}
 		}
 	}
 	t := x.structOf(members, d.Size)
 	x.name(t.id, strings.Replace(d.Name, " ", ".", 1))
+	for i, m := range t.members {
+		if x.Lines && m.name != "" && len(m.name) < longestExportedNote {
+			x.names.add(spirv.OpMemberName, 0, 0, spirv.AppendString([]uint32{t.id, uint32(i)}, m.name)...)
+		}
+	}
 	return t
 }
 
@@ -277,6 +286,10 @@ func (x *exporter) imageType(kind clstd.Kind, access ir.Access) *outType {
 	}
 	return x.intern(outType{op: spirv.OpTypeImage}, x.typeOf(ir.Void).id, uint32(image.dim), image.depth, image.arrayed,
 		0, 0, uint32(spirv.ImageFormatUnknown), uint32(qualifier))
+}
+
+func (t *outType) isImageOrSampler() bool {
+	return t.op == spirv.OpTypeImage || t.op == spirv.OpTypeSampler
 }
 
 func (x *exporter) paramType(p *ir.Param) *outType {

@@ -77,6 +77,7 @@ func (x *exporter) defineVariable(g *ir.Global) outValue {
 		args = append(args, x.initialiser(g, t, 0))
 	}
 	id := x.newID()
+	x.addLine(&x.globals, g.Pos)
 	x.globals.add(spirv.OpVariable, pointer.id, id, args...)
 	for _, r := range g.Relocs {
 		x.targets[id] = append(x.targets[id], x.variables[r.Target])
@@ -108,7 +109,7 @@ func (t *outType) hasPointerAt(offset int64) bool {
 func (x *exporter) piecewiseType(g *ir.Global) *outType {
 	var members []outMember
 	var end int64
-	add := func(t *outType) { members, end = append(members, outMember{end, t}), end+t.size }
+	add := func(t *outType) { members, end = append(members, outMember{offset: end, t: t}), end+t.size }
 	fillTo := func(offset int64) {
 		for end < offset {
 			size := offset - end

@@ -58,11 +58,12 @@ type importer struct {
 
 	physical32  bool
 	hasPacked   bool // some struct is packed, so an access that states no alignment may have none
+	exact       bool // it was written with ExportOptions.Exact
 	uniformOnly bool // the source language has no partial work-groups
 	entryPoints []int
 	modes       map[spirv.ID][]int
 	memberNames map[[2]uint32]string
-	argTypes    map[string]string // by kernel; see noteString
+	notes       map[string]string // by topic and kernel; see noteString
 
 	module      ir.Module
 	names       map[string]bool // of the module's functions and variables
@@ -117,7 +118,7 @@ func SpecConstants(m *spirv.Module) (sizes map[uint32]int, err error) {
 func newImporter(m *spirv.Module) *importer {
 	return &importer{
 		source: m, places: make([]int32, m.Bound), entries: make([]entry, len(m.Instructions)),
-		modes: map[spirv.ID][]int{}, memberNames: map[[2]uint32]string{}, argTypes: map[string]string{},
+		modes: map[spirv.ID][]int{}, memberNames: map[[2]uint32]string{}, notes: map[string]string{},
 		names: map[string]bool{}, callees: map[spirv.ID]*function{}, builtins: map[*clstd.Signature]*ir.Func{},
 	}
 }
@@ -267,6 +268,9 @@ func (im *importer) declare() {
 		case spirv.OpSource:
 			const openCLC20 = 200000
 			im.uniformOnly = spirv.SourceLanguage(in.Args[0]) == spirv.SourceLanguageOpenCL_C && in.Args[1] < openCLC20
+		case spirv.OpModuleProcessed:
+			process, _ := spirv.CutString(in.Args)
+			im.exact = im.exact || process == exactMark
 		case spirv.OpString:
 			im.noteString(e, in)
 		case spirv.OpLine, spirv.OpNoLine:
@@ -294,14 +298,18 @@ func (im *importer) setMemoryModel(addressing spirv.AddressingModel, memory spir
 	}
 }
 
-// noteString keeps a string. llvm-spirv can leave the types of a kernel's parameters in one, as
-// "kernel_arg_type.NAME.float*,int,".
+// A string that starts with one of these goes on with a kernel's name, a dot and something about it.
+// The first two are llvm-spirv's: "kernel_arg_type.NAME.float*,int,".
+const (
+	argTypesNote      = "kernel_arg_type."
+	argQualifiersNote = "kernel_arg_type_qual."
+	attributesNote    = "kernel_attributes."
+)
+
 func (im *importer) noteString(e *entry, in *spirv.Instruction) {
 	e.name, _ = spirv.CutString(in.Args)
-	if rest, ok := strings.CutPrefix(e.name, "kernel_arg_type."); ok {
-		if dot := strings.LastIndexByte(rest, '.'); dot >= 0 {
-			im.argTypes[rest[:dot]] = rest[dot+1:]
-		}
+	if dot := strings.LastIndexByte(e.name, '.'); dot >= 0 && strings.HasPrefix(e.name, "kernel_") {
+		im.notes[e.name[:dot]] = e.name[dot+1:]
 	}
 }
 

@@ -245,6 +245,7 @@ func (im *importer) comparison(_ *entry, in *spirv.Instruction) (ir.Value, bool)
 		if !ok {
 			x, y = im.value(in.Args[0]), im.value(in.Args[1])
 		}
+		x, y = im.comparedPointers(x, y)
 		if r.swap {
 			x, y = y, x
 		}
@@ -296,6 +297,8 @@ func (im *importer) convert(e *entry, in *spirv.Instruction, fromClass, toClass 
 		return im.callBuiltin("convert_"+withClass(e.typ.std, toClass).String()+suffix, to, arg)
 	case from.IsInt() && to.IsInt():
 		return im.Resize(to, arg.value, signed)
+	case from.IsInt() && from.Bits() < 32: // as C promotes it
+		op, arg.value = ir.OpSToF, im.Resize(from.WithElem(ir.I32), arg.value, signed)
 	case from.IsInt() && signed:
 		op = ir.OpSToF
 	case from.IsInt():

@@ -42,13 +42,14 @@ func (im *importer) define(f *function) {
 	im.findPosition(f)
 	order := im.orderBlocks(f)
 	im.Block = 0
+	var copies []ir.Value
 	for i, at := range f.params {
 		im.at = at
 		e, value := &im.entries[at], f.Param(len(f.Params)-len(f.params)+i)
 		if f.Kernel != nil && e.isByValue() { // the argument is shared, and the kernel may change its own
 			t := e.typ.elem
 			slot := f.NewSlot(ir.Slot{Name: e.name, Size: t.size, Align: im.alignment(e, t), Decl: t.decl})
-			im.Copy(slot, value, t.size, t.align)
+			copies = append(copies, im.Copy(slot, value, t.size, t.align))
 			value = slot
 		}
 		if e.isByValue() {
@@ -63,6 +64,9 @@ func (im *importer) define(f *function) {
 		im.fillPhi()
 	}
 	f.SortBlocks()
+	for _, v := range copies {
+		readInPlace(f.Func, v)
+	}
 	if err := ir.VerifyFunc(f.Func); err != nil {
 		im.at, im.Pos = f.start, f.Pos
 		im.fail("the function is not valid: %v", err)
@@ -184,6 +188,9 @@ func (im *importer) endBlock(in *spirv.Instruction) {
 		im.Jump(im.blockOf(in.Args[0]))
 	case spirv.OpBranchConditional:
 		im.Branch(im.value(in.Args[0]), im.blockOf(in.Args[1]), im.blockOf(in.Args[2]))
+		if never := slices.Index(in.Args[3:], 0); never >= 0 { // a weight
+			im.F.Blocks[im.blockOf(in.Args[1+never])].Cold = true
+		}
 	case spirv.OpSwitch:
 		cases := im.cases(in)
 		slices.SortFunc(cases, func(a, b switchCase) int { return cmp.Compare(a.value, b.value) })

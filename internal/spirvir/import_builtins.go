@@ -146,6 +146,8 @@ func (im *importer) extended(t *typ, args []uint32) ir.Value {
 	switch {
 	case name == "printf":
 		return im.printf(ids)
+	case name == "mad": // which is how producers write a contraction, so it takes the maths flags too
+		return im.Flag(im.float(ir.OpFMA, im.value(ids[0]), im.value(ids[1]), im.value(ids[2])), ir.Contracted)
 	case name == "prefetch":
 		return ir.None
 	case strings.HasPrefix(name, "vload"):

@@ -3,6 +3,7 @@ package spirvir
 // This file declares kernels and other functions by the front end's conventions, and calls them.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -119,13 +120,16 @@ func (im *importer) addKernel(name string, id spirv.ID) {
 	if f.blocks == 0 || f.result.op != spirv.OpTypeVoid {
 		im.fail("a kernel must have a body and return void")
 	}
-	f = im.unwrap(f)
+	if !im.exact {
+		f = im.unwrap(f)
+	}
 	f.Name, f.Kernel = name, &ir.KernelInfo{NonUniform: !im.config.UniformWorkGroups && !im.uniformOnly}
 	for _, im.at = range im.modes[id] {
 		im.setMode(f.Kernel, im.current().Args[1:])
 	}
 	im.add(f)
-	typeNames := strings.Split(im.argTypes[name], ",")
+	f.Kernel.Attributes = cmp.Or(im.notes[attributesNote+name], f.Kernel.Attributes)
+	typeNames, qualifiers := strings.Split(im.notes[argTypesNote+name], ","), strings.Split(im.notes[argQualifiersNote+name], ",")
 	for i := range f.Params {
 		im.at = f.params[i]
 		p := &f.Params[i]
@@ -133,6 +137,10 @@ func (im *importer) addKernel(name string, id spirv.ID) {
 		if len(typeNames) > len(f.Params) {
 			p.TypeName = typeNames[i]
 			p.Decl = withSignOf(p.Decl, strings.TrimSuffix(p.TypeName, "*"))
+		}
+		if len(qualifiers) > len(f.Params) {
+			p.Const = p.Const || strings.Contains(qualifiers[i], "const")
+			p.Volatile = p.Volatile || strings.Contains(qualifiers[i], "volatile")
 		}
 	}
 }
@@ -161,6 +169,10 @@ func (im *importer) setMode(kernel *ir.KernelInfo, args []uint32) {
 		if args[0] != abi.SubGroupSize {
 			im.fail("sub-groups have %d work-items here", abi.SubGroupSize)
 		}
+	case spirv.ExecutionModeSubgroupsPerWorkgroup:
+		kernel.SubGroups = int(args[0])
+	case spirv.ExecutionModeSubgroupsPerWorkgroupId:
+		kernel.SubGroups = int(uint32(im.number(args[0])))
 	case spirv.ExecutionModeVecTypeHint, spirv.ExecutionModeFPFastMathDefault, // hints and permissions
 		spirv.ExecutionModeContractionOff, spirv.ExecutionModeDenormPreserve, // what holds anyway
 		spirv.ExecutionModeSignedZeroInfNanPreserve, spirv.ExecutionModeRoundingModeRTE:
@@ -243,9 +255,11 @@ func (im *importer) callee(id spirv.ID) *function {
 	default:
 		f.Name = name
 	}
-	// DontInline is a hint, and clang puts it on every function at -O0.
-	if spirv.FunctionControl(im.definition(id).Args[0])&spirv.FunctionControlInline != 0 {
+	switch control := spirv.FunctionControl(im.definition(id).Args[0]); {
+	case control&spirv.FunctionControlInline != 0:
 		f.Inline = ir.InlineAlways
+	case control&spirv.FunctionControlDontInline != 0 && im.exact: // clang puts it on every function at -O0
+		f.Inline = ir.InlineNever
 	}
 	im.add(f)
 	return f

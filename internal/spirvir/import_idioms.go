@@ -16,7 +16,7 @@ const idiomDepth = 4
 func (im *importer) plainForm(op ir.Op, x, y ir.Value) ir.Value {
 	n, known := im.F.ConstBits(y)
 	switch t := im.F.Type(x); {
-	case !known || !t.IsInt():
+	case !known || !t.IsInt() || im.exact:
 	case op == ir.OpOr && bits.Len64(n) <= im.zeroBits(x, idiomDepth):
 		return im.Flag(im.Op(ir.OpAdd, x, y), ir.NoSignedWrap)
 	case t != ir.I64:
@@ -28,6 +28,16 @@ func (im *importer) plainForm(op ir.Op, x, y ir.Value) ir.Value {
 		}
 	}
 	return ir.None
+}
+
+// comparedPointers undoes the casts by which SPIR-V orders two pointers. A private array whose address
+// became an integer would have to stay in memory.
+func (im *importer) comparedPointers(x, y ir.Value) (_, _ ir.Value) {
+	f := im.F
+	if f.Op(x) == ir.OpPtrToInt && f.Op(y) == ir.OpPtrToInt && f.Type(f.Arg(x, 0)) == f.Type(f.Arg(y, 0)) {
+		return f.Arg(x, 0), f.Arg(y, 0)
+	}
+	return x, y
 }
 
 // highHalf returns the upper 32 bits of a value whose lower ones are plainly zero, or None.

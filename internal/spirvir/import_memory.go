@@ -26,7 +26,11 @@ func (im *importer) memory(e *entry, in *spirv.Instruction) (ir.Value, bool) {
 	case spirv.OpStore:
 		t := im.sized(im.typeOf(args[1]))
 		how, _ := im.access(t, args[2:])
-		im.store(im.writable(args[0]), im.value(args[1]), t, how)
+		if c := im.operand(args[1]).constant; c != nil && c.parts == nil && t.isAggregate() {
+			im.clear(im.writable(args[0]), im.F.ConstInt(ir.I64, t.size), how)
+		} else {
+			im.store(im.writable(args[0]), im.value(args[1]), t, how)
+		}
 	case spirv.OpCopyMemory, spirv.OpCopyMemorySized:
 		im.copyMemory(in)
 	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain:
@@ -142,6 +146,10 @@ func (im *importer) store(to, value ir.Value, t *typ, how access) {
 	}
 }
 
+func (im *importer) clear(to, size ir.Value, how access) {
+	im.Flag(im.Emit(ir.OpFill, ir.Void, uint64(how.align), to, im.F.Const(ir.I8, 0), size), how.flags)
+}
+
 func (im *importer) copyMemory(in *spirv.Instruction) {
 	to, from := im.typeOf(in.Args[0]).elem, im.typeOf(in.Args[1]).elem
 	var t *typ
@@ -163,7 +171,14 @@ func (im *importer) copyMemory(in *spirv.Instruction) {
 		source, _ := im.access(t, operands)
 		how = access{min(how.align, source.align), how.flags | source.flags}
 	}
-	im.Flag(im.Emit(ir.OpCopy, ir.Void, uint64(how.align), im.writable(in.Args[0]), im.value(in.Args[1]), size), how.flags)
+	target, source := im.writable(in.Args[0]), im.value(in.Args[1])
+	if im.F.Op(source) == ir.OpGlobal && !im.exact { // LLVM's memset is a copy from constant zeros
+		if g := im.F.Global(source); g.ReadOnly && g.Linkage == ir.Internal && g.Init == nil {
+			im.clear(target, size, how)
+			return
+		}
+	}
+	im.Flag(im.Emit(ir.OpCopy, ir.Void, uint64(how.align), target, source, size), how.flags)
 }
 
 // widen returns an integer operand as an i64, and a constant as a constant.

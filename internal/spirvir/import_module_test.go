@@ -164,8 +164,8 @@ func TestImportAllOfOpenCLStd(t *testing.T) {
 			t.Errorf("nothing calls %s", name)
 		}
 	}
-	// The work-item's id, and a built-in for each instruction but printf and prefetch.
-	if got, want := len(m.Funcs)-len(m.Kernels()), len(grammar.OpenCLStd.Entries())-1; got != want {
+	// The work-item's id, and a built-in for each instruction but mad, printf and prefetch.
+	if got, want := len(m.Funcs)-len(m.Kernels()), len(grammar.OpenCLStd.Entries())-2; got != want {
 		t.Errorf("%d different built-ins are called, want %d", got, want)
 	}
 }

@@ -44,6 +44,9 @@ func (im *importer) fenceFlags(id uint32) argument {
 
 // memoryScope returns a scope that is at least as wide as least.
 func (im *importer) memoryScope(id uint32, least spirv.Scope) argument {
+	if im.exact {
+		least = spirv.ScopeInvocation
+	}
 	scope, _ := im.known(id) // wider scopes have lower numbers, down to 0
 	return im.scalar(clstd.MemoryScope, memoryScopes[min(scope, uint64(least))])
 }
@@ -69,7 +72,7 @@ func (im *importer) synchronisation(e *entry, in *spirv.Instruction) (ir.Value, 
 		return im.callBuiltin(name, ir.Void, im.fenceFlags(args[2]), im.memoryScope(args[1], spirv.ScopeInvocation)), true
 	case spirv.OpMemoryBarrier:
 		order := im.memoryOrder(args[1])
-		if im.F.IsConst(order.value, clstd.OrderRelaxed) { // as some releases of llvm-spirv write mem_fence
+		if im.F.IsConst(order.value, clstd.OrderRelaxed) && !im.exact { // as some releases of llvm-spirv write mem_fence
 			order = im.scalar(clstd.MemoryOrder, clstd.OrderSeqCst)
 		}
 		return im.callBuiltin("atomic_work_item_fence", ir.Void, im.fenceFlags(args[1]), order, im.memoryScope(args[0], spirv.ScopeDevice)), true

@@ -119,6 +119,7 @@ var groupOps = []opBuiltin{
 	{spirv.OpGroupAll, "all", anyNumbers},
 	{spirv.OpGroupAny, "any", anyNumbers},
 	{spirv.OpGroupBroadcast, "broadcast", anyNumbers},
+	{spirv.OpGroupNonUniformBroadcast, "shuffle", anyNumbers},
 	{spirv.OpGroupNonUniformShuffle, "shuffle", anyNumbers},
 	{spirv.OpGroupNonUniformShuffleXor, "shuffle_xor", anyNumbers},
 	{spirv.OpGroupNonUniformShuffleUp, "shuffle_up", anyNumbers},
