@@ -11,8 +11,6 @@ import (
 // Device runs kernels. It and all that it returns are safe for concurrent use.
 type Device interface {
 	Info() *Info
-	// Alloc returns size bytes, aligned to abi.MaxAlign, that the collector does not move or scan.
-	Alloc(size int) (Memory, error)
 	// Load readies a linked program. It generates no code: a kernel's first launch does.
 	Load(program *compile.Program) (Program, error)
 }
@@ -21,7 +19,7 @@ type Device interface {
 type Info struct {
 	Name, Vendor string
 	VendorID     uint32
-	Target       string // what runs kernels: "avx512", "avx2" or "interp"
+	Target       string // what runs kernels: "avx512", "avx2", "interp", or a GPU architecture such as "sm_90"
 	ComputeUnits int
 	ClockMHz     int
 	VectorBytes  int
@@ -33,12 +31,12 @@ type Info struct {
 	MaxGroupSize int
 	SubGroupSize int
 	PrintfBuffer int
-}
 
-// Memory is an allocation on a device.
-type Memory interface {
-	Bytes() []byte
-	Free()
+	// Only a Card has the rest.
+	MaxGroupDepth int // in dimension 2
+	UUID          [16]byte
+	Corrects      bool  // errors in its memory
+	Unavailable   error // why it cannot be used, if so
 }
 
 // Program is a program on a device. It owns the program-scope variables.
@@ -73,6 +71,9 @@ type Launch struct {
 	Dims                  int
 	Global, Local, Offset [3]uint64
 	Args                  []Arg
+	// Addresses has, for a Card, where each argument's Memory is on it. Memory then only tells the
+	// size, and what overlaps.
+	Addresses []uint64
 	// Indirect says that the kernel may reach memory that is not among its arguments, as with SVM.
 	Indirect bool
 	Output   io.Writer // for printf

@@ -14,9 +14,19 @@ import (
 // Drain returns the text of a buffer's records, and readies the buffer for another launch. The
 // program's variables must still exist, since records point to its strings. complete is false if the
 // buffer was too small for some calls.
-func Drain(buffer []byte) (text []byte, complete bool) {
-	used := binary.LittleEndian.Uint64(buffer)
-	written := buffer[:headerSize+int(min(used, discarded))]
+func Drain(buffer []byte) (text []byte, complete bool) { return DrainWith(buffer, stringAt) }
+
+// Strings reads up to limit bytes of the C string at a kernel's address.
+type Strings func(address uint64, limit int) string
+
+// Written returns how much of a buffer Drain reads. It needs only the buffer's first word.
+func Written(buffer []byte) int {
+	return headerSize + int(min(binary.LittleEndian.Uint64(buffer), discarded))
+}
+
+// DrainWith is Drain for a kernel whose addresses are not the host's.
+func DrainWith(buffer []byte, stringAt Strings) (text []byte, complete bool) {
+	used, written := binary.LittleEndian.Uint64(buffer), buffer[:Written(buffer)]
 	defer clear(written)
 	var args []argument
 	records, read := written[headerSize:], 0
@@ -26,7 +36,7 @@ func Drain(buffer []byte) (text []byte, complete bool) {
 			break
 		}
 		if args = readArguments(args[:0], records[read+wordSize:read+int(size)]); len(args) > 0 {
-			text = appendFormat(text, stringAt(args[0].lane(0), math.MaxInt), args[1:])
+			text = appendFormat(text, stringAt(args[0].lane(0), math.MaxInt), args[1:], stringAt)
 		}
 		read += int(size)
 	}
@@ -61,7 +71,7 @@ func readArguments(args []argument, record []byte) []argument {
 	return args
 }
 
-// stringAt reads up to limit bytes of the C string at a kernel's address.
+// stringAt is the host's Strings.
 func stringAt(address uint64, limit int) string {
 	if address == 0 {
 		return "(null)"

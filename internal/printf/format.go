@@ -35,7 +35,7 @@ type formatter struct {
 	args []argument
 }
 
-func appendFormat(out []byte, format string, args []argument) []byte {
+func appendFormat(out []byte, format string, args []argument, stringAt Strings) []byte {
 	f := formatter{format, args}
 	for {
 		plain, rest, found := strings.Cut(f.rest, "%")
@@ -51,7 +51,7 @@ func appendFormat(out []byte, format string, args []argument) []byte {
 		case len(f.args) == 0:
 			out = fmt.Appendf(out, "%%!%c(missing)", s.verb)
 		default:
-			out, f.args = s.appendArgument(out, f.args[0]), f.args[1:]
+			out, f.args = s.appendArgument(out, f.args[0], stringAt), f.args[1:]
 		}
 	}
 }
@@ -101,7 +101,7 @@ func (f *formatter) spec() spec {
 	return s
 }
 
-func (s *spec) appendArgument(out []byte, arg argument) []byte {
+func (s *spec) appendArgument(out []byte, arg argument, stringAt Strings) []byte {
 	t := arg.typ
 	if wantsFloat := strings.IndexByte("fFeEgGaA", s.verb) >= 0; wantsFloat != t.IsFloat() || s.lanes > t.Lanes() {
 		return fmt.Appendf(out, "%%!%c(%s)", s.verb, typeName(t))

@@ -48,7 +48,7 @@ func TestFormat(t *testing.T) {
 		{"%d %v4hlf %d", "%!d(double) %!f(float2) %!d(missing)", []argument{floats(ir.F64, 1), floats(ir.F32, 1, 2)}},
 		{"%5y %n 100%", "%5y %n 100%", nil},
 	} {
-		if got := string(appendFormat(nil, test.format, test.args)); got != test.want {
+		if got := string(appendFormat(nil, test.format, test.args, stringAt)); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.format, got, test.want)
 		}
 	}
@@ -66,12 +66,12 @@ func TestFormatAgreesWithC(t *testing.T) {
 				formats = append(formats, format)
 				if strings.ContainsAny(verb, "fFeEgGaA") {
 					for _, x := range reals {
-						got = append(got, format+":"+string(appendFormat(nil, format, []argument{floats(ir.F64, x)})))
+						got = append(got, format+":"+string(appendFormat(nil, format, []argument{floats(ir.F64, x)}, stringAt)))
 					}
 					continue
 				}
 				for _, n := range integers {
-					got = append(got, format+":"+string(appendFormat(nil, format, []argument{ints(ir.I64, n)})))
+					got = append(got, format+":"+string(appendFormat(nil, format, []argument{ints(ir.I64, n)}, stringAt)))
 				}
 			}
 		}

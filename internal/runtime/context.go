@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
-	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
 )
 
 // Context is the scope in which memory, programs, queues and events meet.
@@ -144,8 +144,8 @@ func (c *Context) maxAlloc() uint64 {
 }
 
 // allocate returns memory that the host and all the context's devices reach.
-func (c *Context) allocate(size uint64) (device.Memory, error) {
-	memory, err := c.devices[0].driver.Alloc(int(size))
+func (c *Context) allocate(size uint64) (*hostmem.Block, error) {
+	memory, err := hostmem.Alloc(int(size))
 	if err != nil {
 		return nil, Errorf(cl.MemObjectAllocationFailure, "cannot allocate %d bytes: %v", size, err)
 	}

@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
-	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
@@ -21,7 +21,7 @@ type Mem struct {
 	flags      uint64
 	properties Properties
 	data       []byte
-	storage    device.Memory // nil if data is the application's, or the parent's
+	storage    *hostmem.Block // nil if data is the application's, or the parent's
 	parent     *Mem
 	offset     uint64 // of a sub-buffer
 	inSVM      bool

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
-	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
@@ -21,7 +21,7 @@ const maxSVMAlignment = 1 << 21
 type svmAllocation struct {
 	counted
 	data    []byte
-	storage device.Memory
+	storage *hostmem.Block
 }
 
 func (a *svmAllocation) invalid() cl.Code { return cl.InvalidKernelArgs }

@@ -4,14 +4,11 @@ package cpu
 
 import (
 	"cmp"
-	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
-	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
@@ -23,9 +20,8 @@ type Options struct {
 }
 
 const (
-	localMemory  = 512 << 10
-	maxThreads   = 1024
-	minMemoryMiB = 256
+	localMemory = 512 << 10
+	maxThreads  = 1024
 )
 
 type cpu struct {
@@ -43,23 +39,21 @@ func New(options Options) device.Device {
 	c := &cpu{engine: chooseEngine(cmp.Or(options.Target, os.Getenv("TREFOIL_ISA")))}
 	threads := options.Threads
 	if threads <= 0 {
-		threads = setting("TREFOIL_THREADS", 1, m.processors)
+		threads = device.Setting("TREFOIL_THREADS", 1, m.processors)
 	}
 	c.pool.threads = min(threads, maxThreads)
-	// Programs such as hashcat and the Khronos suite size their work by the device's memory.
-	megabytes := int(m.memory >> 20)
-	m.memory = int64(min(megabytes, setting("TREFOIL_MEMORY_MIB", minMemoryMiB, megabytes))) << 20
+	memory, maxAlloc := device.ReportedMemory(m.memory)
 	c.info = device.Info{
 		Name: m.name, Vendor: m.vendor, VendorID: m.vendorID,
 		Target: c.engine.name, ComputeUnits: c.pool.threads, ClockMHz: m.clockMHz, VectorBytes: c.engine.vectorBytes,
-		GlobalMemory: m.memory, MaxAlloc: m.memory / 2 &^ (1<<20 - 1), LocalMemory: localMemory,
+		GlobalMemory: memory, MaxAlloc: maxAlloc, LocalMemory: localMemory,
 		CacheSize: m.cacheSize, CacheLine: m.cacheLine,
 		MaxGroupSize: abi.MaxGroupSize, SubGroupSize: abi.SubGroupSize, PrintfBuffer: abi.PrintfCapacity,
 	}
 	return c
 }
 
-func warn(format string, args ...any) { fmt.Fprintf(os.Stderr, "trefoil: "+format+"\n", args...) }
+var warn = device.Warn
 
 func chooseEngine(name string) *engine {
 	available := engines()
@@ -72,29 +66,7 @@ func chooseEngine(name string) *engine {
 	return available[0]
 }
 
-// setting returns the number in an environment variable, or else usual.
-func setting(name string, least, usual int) int {
-	text := os.Getenv(name)
-	if text == "" {
-		return usual
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least {
-		warn("%s is %q, not a whole number of %d or more; using %d", name, text, least, usual)
-		return usual
-	}
-	return n
-}
-
 func (c *cpu) Info() *device.Info { return &c.info }
-
-func (c *cpu) Alloc(size int) (device.Memory, error) {
-	block, err := hostmem.Alloc(size)
-	if err != nil {
-		return nil, err
-	}
-	return block, nil
-}
 
 func (c *cpu) Load(source *compile.Program) (device.Program, error) {
 	return &program{cpu: c, source: source, kernels: map[*ir.Func]*kernel{}}, nil

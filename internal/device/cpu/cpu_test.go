@@ -13,6 +13,7 @@ import (
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
@@ -36,9 +37,9 @@ func loadProgram(t testing.TB, d device.Device, built *compile.Program) *kernel 
 	return k.(*kernel)
 }
 
-func alloc(t testing.TB, d device.Device, size int) []byte {
+func alloc(t testing.TB, _ device.Device, size int) []byte {
 	t.Helper()
-	memory, err := d.Alloc(size)
+	memory, err := hostmem.Alloc(size)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,7 +5,6 @@ package cpu
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -58,10 +57,8 @@ type kernel struct {
 	info       device.KernelInfo
 	argOffsets []int
 	argBytes   int
-	// keepsPointers says that a program-scope variable may hold an address from an earlier launch.
-	keepsPointers bool
-	hugeVariables bool
-	canMerge      func() bool
+	traits     device.Traits
+	canMerge   func() bool
 
 	suggested atomic.Pointer[suggestion]
 	compiling sync.Mutex
@@ -93,39 +90,17 @@ func newKernel(p *program, f *ir.Func) *kernel {
 	k.variants.Store(new([]*variant))
 	k.canMerge = sync.OnceValue(func() bool { return p.source.CanMergeGroups(f) })
 	k.argOffsets, k.argBytes = abi.ArgLayout(f)
-	k.info.PreferredMultiple = abi.SubGroupSize
-	reached := ir.Reachable(f)
-	for _, g := range reached.Globals {
-		if g.Space == ir.SpaceLocal {
-			k.info.LocalMemory = addSizes(abi.AlignUp(k.info.LocalMemory, g.Align), g.Size)
-		}
-		k.keepsPointers = k.keepsPointers || g.Space == ir.SpaceGlobal && !g.ReadOnly && g.Size >= 8
-		k.hugeVariables = k.hugeVariables || g.Size > abi.SmallObjectLimit
-	}
-	for _, f := range reached.Funcs {
-		for i := range f.Slots {
-			k.info.PrivateMemory = addSizes(k.info.PrivateMemory, f.Slots[i].Size)
-			k.hugeVariables = k.hugeVariables || f.Slots[i].Size > abi.SmallObjectLimit
-		}
-	}
+	k.traits = device.TraitsOf(f)
+	k.info = device.KernelInfo{LocalMemory: k.traits.LocalMemory, PrivateMemory: k.traits.PrivateMemory, PreferredMultiple: abi.SubGroupSize}
 	return k
-}
-
-// addSizes saturates, at a size that no allocation can have.
-func addSizes(total int, size int64) int {
-	const limit = math.MaxInt / 4 * 3
-	return total + int(min(size, int64(limit-total)))
 }
 
 func (k *kernel) Info() device.KernelInfo { return k.info }
 
 // facts returns all that can be promised of a launch.
 func (k *kernel) facts(l *device.Launch) abi.Facts {
-	contained := !l.Indirect && !k.keepsPointers
-	facts := abi.Facts{
-		ZeroOffset: l.Offset == [3]uint64{}, SmallIDs: true,
-		SmallObjects: contained && !k.hugeVariables, NoAlias: contained,
-	}
+	facts := abi.Facts{ZeroOffset: l.Offset == [3]uint64{}, SmallIDs: true}
+	facts.SmallObjects, facts.NoAlias = k.traits.MemoryFacts(l)
 	uniform := true
 	for dim, size := range l.Global {
 		uniform = uniform && size%l.Local[dim] == 0
@@ -135,28 +110,7 @@ func (k *kernel) facts(l *device.Launch) abi.Facts {
 	if !uniform {
 		facts.LocalSize = [3]uint32{}
 	}
-	for i := range l.Args {
-		memory := l.Args[i].Memory
-		if memory == nil {
-			continue
-		}
-		facts.SmallObjects = facts.SmallObjects && len(memory) <= abi.SmallObjectLimit
-		for j := 0; j < i && facts.NoAlias; j++ {
-			facts.NoAlias = l.Args[j].Memory == nil || !overlap(memory, l.Args[j].Memory)
-		}
-	}
 	return facts
-}
-
-// overlap takes an empty slice for a pointer to the end of an object, which reaches the byte before it.
-func overlap(a, b []byte) bool {
-	extent := func(memory []byte) (start, end uint64) {
-		end = hostmem.Address(memory) + uint64(len(memory))
-		return min(hostmem.Address(memory), end-1), end
-	}
-	aStart, aEnd := extent(a)
-	bStart, bEnd := extent(b)
-	return aStart < bEnd && bStart < aEnd
 }
 
 // variant returns the variant for facts. Finding one that exists takes no lock.

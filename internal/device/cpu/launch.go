@@ -120,7 +120,7 @@ func (k *kernel) print(buffer []byte, l *device.Launch) {
 		_, _ = output.Write(text) // as in C, lost output does not stop the program
 	}
 	if !complete {
-		warn("kernel '%s' filled its printf buffer of %d MiB; the rest of its output is lost", k.source.Name, abi.PrintfCapacity>>20)
+		device.WarnOfLostOutput(k.source.Name)
 	}
 }
 
@@ -158,7 +158,7 @@ func (r *runner) bindArguments(k *kernel, v *variant, args []device.Arg) error {
 		case param.Type.Space == ir.SpaceLocal:
 			localBytes = abi.AlignUp(localBytes, abi.MaxAlign)
 			binary.LittleEndian.PutUint64(place, uint64(localBytes))
-			localBytes = addSizes(localBytes, int64(arg.LocalSize))
+			localBytes = device.AddSizes(localBytes, int64(arg.LocalSize))
 		case param.Decl != nil && param.Decl.Kind == ir.DeclImage:
 			image := block[nextImage:][:imageBytes]
 			nextImage += imageBytes

@@ -1,0 +1,6 @@
+//go:build !linux || !(amd64 || arm64)
+
+package driver
+
+// Load finds no driver on this system.
+func Load() (API, error) { return nil, ErrAbsent }
