@@ -81,13 +81,13 @@ func lacked(name string) error {
 // pointer returns an argument that is a pointer.
 func pointer[T any](c *call, i int) *T { return *(**T)(unsafe.Pointer(&c.args[i])) }
 
-// when reads a wait list, from its count onward.
+// when reads a wait list, from its count onward, and the place for the event that follows it.
 func (c *call) when(i int, block bool) runtime.When {
 	count, list := uint32(c.args[i]), pointer[uintptr](c, i+1)
 	if (count == 0) != (list == nil) {
 		return runtime.When{After: []*runtime.Event{nil}}
 	}
-	return runtime.When{After: objects[*runtime.Event](list, count), Block: block}
+	return runtime.When{After: objects[*runtime.Event](list, count), Block: block, Unwatched: c.args[i+2] == 0}
 }
 
 // returnEvent hands a command's event to the application, if argument i asks for it.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
+	"github.com/trefoil-cl/trefoil/internal/device/cuda"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
@@ -30,8 +31,8 @@ func openPlatform() (*runtime.Platform, error) {
 		// spare places, a flushed command or a worker would wait that long for one.
 		goruntime.GOMAXPROCS(host.Info().ComputeUnits + 2)
 		paceCollector()
-		p := runtime.NewPlatform(host)
-		devices, _ := p.Devices(cl.DeviceTypeAll) // it has one
+		p := runtime.NewPlatform(host).WithCards(runtime.Cards{Find: cuda.Cards, Found: func(d *runtime.Device) { handleOf(d) }})
+		devices, _ := p.Devices(cl.DeviceTypeCPU) // it has one
 		for _, d := range devices {
 			handleOf(d)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"os"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -102,6 +103,17 @@ func allocSmall(size int) (*Block, error) {
 
 // Bytes returns the block's memory.
 func (b *Block) Bytes() []byte { return b.data[:len(b.data):len(b.data)] }
+
+// Pages returns the whole pages that hold the block, or nil if it shares them with others.
+func (b *Block) Pages() []byte {
+	if b.mapping == nil {
+		return nil
+	}
+	page := uint64(os.Getpagesize())
+	start := (Address(b.data) - Address(b.mapping)) &^ (page - 1)
+	end := (Address(b.data) - Address(b.mapping) + uint64(len(b.data)) + page - 1) &^ (page - 1)
+	return b.mapping[start:min(end, uint64(len(b.mapping)))]
+}
 
 // Free releases the block. A second call does nothing.
 func (b *Block) Free() {

@@ -8,7 +8,8 @@ import "golang.org/x/sys/unix"
 const HasGuards = true
 
 func mapMemory(size int) ([]byte, error) {
-	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	// A GPU's buffer has a range here that it may never touch, and may be larger than the host's memory.
+	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 }
 
 func unmapMemory(mapping []byte) {

@@ -18,6 +18,8 @@ import (
 type binding struct {
 	args   []device.Arg
 	states []argState
+	// indirect is the SVM that the kernel reaches through pointers in memory.
+	indirect []*svmAllocation
 
 	// Once shared is set, nothing changes.
 	shared      bool
@@ -64,12 +66,17 @@ func (k *Kernel) bind(index uint32, arg device.Arg, owner *counted) {
 		Address(old.Memory) == Address(arg.Memory) && bytes.Equal(old.Value, arg.Value) {
 		return // many programs set every argument before every launch
 	}
-	if b.shared {
-		b = &binding{args: slices.Clone(b.args), states: slices.Clone(b.states)}
-		k.binding = b
-	}
+	b = k.ownBinding()
 	b.args[index] = device.Arg{Value: bytes.Clone(arg.Value), Memory: arg.Memory, LocalSize: arg.LocalSize}
 	b.states[index] = state
+}
+
+// ownBinding returns the arguments for a change. It needs the kernel's lock.
+func (k *Kernel) ownBinding() *binding {
+	if b := k.binding; b.shared {
+		k.binding = &binding{args: slices.Clone(b.args), states: slices.Clone(b.states), indirect: b.indirect}
+	}
+	return k.binding
 }
 
 type argKind uint8
@@ -242,8 +249,8 @@ func (k *Kernel) SetSVM(index uint32, address uintptr) error {
 	return nil
 }
 
-// SetExecInfo takes a cl_kernel_exec_info. There is nothing to keep: a kernel reaches all of its
-// context's SVM, listed or not.
+// SetExecInfo takes a cl_kernel_exec_info. The list of SVM matters only where memory must follow a kernel
+// from one device to another: otherwise it reaches all of its context's, listed or not.
 func (k *Kernel) SetExecInfo(param uint32, size uint64, value []byte) error {
 	if value == nil && size != 0 {
 		return Errorf(cl.InvalidValue, "the value is null, but its size is %d", size)
@@ -253,6 +260,15 @@ func (k *Kernel) SetExecInfo(param uint32, size uint64, value []byte) error {
 		if size%handleSize != 0 {
 			return Errorf(cl.InvalidValue, "%d bytes are not a list of pointers", size)
 		}
+		var reached []*svmAllocation
+		for pointer := range slices.Chunk(value, handleSize) {
+			if a, _ := k.context.svm.find(uintptr(binary.NativeEndian.Uint64(pointer))); a != nil {
+				reached = append(reached, a)
+			}
+		}
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.ownBinding().indirect = reached
 		return nil
 	case cl.KernelExecInfoSVMFineGrainSystem:
 		if size != 4 {

@@ -36,17 +36,24 @@ type box struct {
 	data                 []byte // from the first byte of the region to the last
 	width, rows, slices  uint64
 	rowPitch, slicePitch uint64
+	in                   *copies // nil for the application's memory, and in a context without cards
+}
+
+// owned returns the box as a part of an object's copies.
+func (b box) owned(in *copies) box {
+	b.in = in
+	return b
 }
 
 // linear returns the box of a plain range of bytes.
 func linear(data []byte) box {
 	n := uint64(len(data))
-	return box{data, n, 1, 1, n, n}
+	return box{data, n, 1, 1, n, n, nil}
 }
 
 // in returns the box that r and region make of memory, which messages call what.
 func (r Rect) in(memory []byte, region [3]uint64, what string) (box, error) {
-	b := box{nil, region[0], region[1], region[2], r.RowPitch, r.SlicePitch}
+	b := box{nil, region[0], region[1], region[2], r.RowPitch, r.SlicePitch, nil}
 	if b.rowPitch == 0 {
 		b.rowPitch = b.width
 	}

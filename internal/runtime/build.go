@@ -292,8 +292,8 @@ func (b *builder) load(linked *compile.Program, linkOptions string) error {
 	x := &executable{linked: linked, module: linked.Module}
 	x.argInfo = slices.ContainsFunc(linked.Units, func(u *compile.Unit) bool { return u.Options.Lang.KernelArgInfo })
 	x.init(x, b.context)
-	for _, d := range b.context.devices {
-		loaded, err := d.driver.Load(linked)
+	for _, driver := range b.context.drivers {
+		loaded, err := driver.Load(linked)
 		if err != nil {
 			x.destroy()
 			return b.note("", err)

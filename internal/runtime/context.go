@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 )
 
@@ -16,6 +17,8 @@ type Context struct {
 	counted
 	destructors
 	devices []*Device
+	drivers []device.Device // by device
+	cards   []*card
 	options ContextOptions
 
 	scheduler scheduler
@@ -53,6 +56,10 @@ func (p *Platform) NewContext(devices []*Device, options ContextOptions) (*Conte
 	if options.Output == nil {
 		c.options.Output = os.Stdout
 	}
+	if err := c.openDevices(); err != nil {
+		c.reportFailure(err) // the caller has no context to be told through
+		return nil, err
+	}
 	c.scheduler.finished.L = &c.scheduler.mu
 	c.init(c, c)
 	return c, nil
@@ -66,6 +73,9 @@ func (p *Platform) NewContextOfType(deviceType uint64, options ContextOptions) (
 	devices, err := p.Devices(deviceType)
 	if err != nil {
 		return nil, err
+	}
+	if available := slices.DeleteFunc(slices.Clone(devices), (*Device).unavailable); len(available) > 0 {
+		devices = available
 	}
 	return p.NewContext(devices, options)
 }
@@ -90,6 +100,7 @@ func (c *Context) invalid() cl.Code { return cl.InvalidContext }
 func (c *Context) destroy() {
 	c.callDestructors()
 	c.svm.freeAll()
+	c.closeCards()
 }
 
 // Notify passes a message to the context's callback, and reports whether it has one.
@@ -143,7 +154,7 @@ func (c *Context) maxAlloc() uint64 {
 	return uint64(most)
 }
 
-// allocate returns memory that the host and all the context's devices reach.
+// allocate returns memory of the host.
 func (c *Context) allocate(size uint64) (*hostmem.Block, error) {
 	memory, err := hostmem.Alloc(int(size))
 	if err != nil {

@@ -16,16 +16,43 @@ import (
 type Device struct {
 	identity
 	platform *Platform
-	driver   device.Device
+	driver   device.Device // nil for a GPU, of which each context opens a session
+	card     device.Card
 }
 
 // Platform returns the device's platform.
 func (d *Device) Platform() *Platform { return d.platform }
 
 // Describe returns the driver's own description of the device.
-func (d *Device) Describe() *device.Info { return d.driver.Info() }
+func (d *Device) Describe() *device.Info {
+	switch {
+	case d.card == nil:
+		return d.driver.Info()
+	case d.driver == nil:
+		return d.card.Info()
+	}
+	info := *d.card.Info()
+	info.SubGroupSize = d.driver.Info().SubGroupSize // of the stand-in
+	return &info
+}
 
-func (d *Device) deviceType() uint64 { return cl.DeviceTypeCPU }
+func (d *Device) deviceType() uint64 { return byKind[uint64](d, cl.DeviceTypeCPU, cl.DeviceTypeGPU) }
+
+func (d *Device) unavailable() bool { return d.Describe().Unavailable != nil }
+
+// byKind chooses between the answer of a CPU and that of a GPU.
+func byKind[T any](d *Device, cpu, gpu T) T {
+	if d.card != nil {
+		return gpu
+	}
+	return cpu
+}
+
+// maxGroupSizes returns the most work-items that a group may have in each dimension.
+func (d *Device) maxGroupSizes() [3]uint64 {
+	info := d.Describe()
+	return [3]uint64{uint64(info.MaxGroupSize), uint64(info.MaxGroupSize), uint64(byKind(d, info.MaxGroupSize, info.MaxGroupDepth))}
+}
 
 const (
 	maxDimensions       = 3
@@ -74,12 +101,14 @@ func (d *Device) identityInfo(param uint32) any {
 	case cl.DeviceExtensionsWithVersion:
 		return extensions()
 	case cl.DeviceUUID:
-		return uuid(d.Describe().Vendor + " " + d.Describe().Name)
+		return byKind(d, uuid(d.Describe().Vendor+" "+d.Describe().Name), d.Describe().UUID[:])
 	case cl.DriverUUID:
 		return uuid(platformName + " " + driverVersion)
 	case cl.DeviceLUID:
 		return make([]byte, cl.LUIDSize)
-	case cl.DeviceAvailable, cl.DeviceCompilerAvailable, cl.DeviceLinkerAvailable, cl.DeviceEndianLittle,
+	case cl.DeviceAvailable:
+		return !d.unavailable()
+	case cl.DeviceCompilerAvailable, cl.DeviceLinkerAvailable, cl.DeviceEndianLittle,
 		cl.DevicePreferredInteropUserSync:
 		return true
 	case cl.DeviceReferenceCount:
@@ -110,18 +139,18 @@ func (d *Device) executionInfo(param uint32) any {
 	case cl.DeviceMaxWorkGroupSize:
 		return uint64(info.MaxGroupSize)
 	case cl.DeviceMaxWorkGroupSizes:
-		n := uint64(info.MaxGroupSize)
-		return []uint64{n, n, n}
+		sizes := d.maxGroupSizes()
+		return sizes[:]
 	case cl.DevicePreferredWorkGroupSizeMultiple:
 		return uint64(info.SubGroupSize)
 	case cl.DeviceMaxNumSubGroups:
 		return uint32(info.MaxGroupSize / info.SubGroupSize)
 	case cl.DeviceExecutionCapabilities:
-		return uint64(cl.ExecKernel | cl.ExecNativeKernel)
+		return byKind[uint64](d, cl.ExecKernel|cl.ExecNativeKernel, cl.ExecKernel)
 	case cl.DeviceQueueOnHostProperties:
 		return uint64(hostQueueProperties)
 	case cl.DeviceProfilingTimerResolution:
-		return uint64(1)
+		return byKind[uint64](d, 1, 1000)
 	case cl.DevicePrintfBufferSize:
 		return uint64(info.PrintfBuffer)
 	case cl.DeviceMaxParameterSize:
@@ -148,7 +177,7 @@ func (d *Device) memoryInfo(param uint32) any {
 	case cl.DeviceGlobalMemCachelineSize:
 		return uint32(info.CacheLine)
 	case cl.DeviceLocalMemType:
-		return uint32(cl.Global)
+		return byKind[uint32](d, cl.Global, cl.Local)
 	case cl.DeviceLocalMemSize:
 		return uint64(info.LocalMemory)
 	case cl.DeviceMemBaseAddrAlign:
@@ -162,13 +191,15 @@ func (d *Device) memoryInfo(param uint32) any {
 	case cl.DeviceMaxGlobalVariableSize, cl.DeviceGlobalVariablePreferredTotalSize:
 		return uint64(16 << 20)
 	case cl.DeviceHostUnifiedMemory:
-		return true
+		return byKind(d, true, false)
+	case cl.DeviceErrorCorrectionSupport:
+		return info.Corrects
 	case cl.DeviceSVMCapabilities:
-		return uint64(cl.DeviceSVMCoarseGrainBuffer | cl.DeviceSVMFineGrainBuffer | cl.DeviceSVMAtomics)
+		return cl.DeviceSVMCoarseGrainBuffer | byKind[uint64](d, cl.DeviceSVMFineGrainBuffer|cl.DeviceSVMAtomics, 0)
 	case cl.DevicePreferredPlatformAtomicAlignment, cl.DevicePreferredGlobalAtomicAlignment:
-		return uint32(info.CacheLine)
+		return uint32(byKind(d, info.CacheLine, 0))
 	case cl.DevicePreferredLocalAtomicAlignment:
-		return uint32(0) // natural alignment: only one thread uses a work-group's memory
+		return uint32(0) // natural alignment
 	}
 	return nil
 }
@@ -270,7 +301,7 @@ func languageInfo(param uint32) any {
 // absentInfo answers for the features that no device has.
 func absentInfo(param uint32) any {
 	switch param {
-	case cl.DevicePipeSupport, cl.DeviceErrorCorrectionSupport, cl.DeviceLUIDValid,
+	case cl.DevicePipeSupport, cl.DeviceLUIDValid,
 		cl.DeviceSubGroupIndependentForwardProgress:
 		return false
 	case cl.DeviceMaxPipeArgs, cl.DevicePipeMaxActiveReservations, cl.DevicePipeMaxPacketSize,

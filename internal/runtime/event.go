@@ -15,6 +15,7 @@ type Event struct {
 	status  atomic.Int32
 	work    func() error
 	uses    []*counted
+	flight  *flight // on a card's queue, in place of work
 
 	queuedAt, startedAt, endedAt uint64
 
@@ -69,6 +70,9 @@ func (e *Event) begin(c *Context) {
 func (e *Event) invalid() cl.Code { return cl.InvalidEvent }
 
 func (e *Event) destroy() {
+	if e.flight != nil {
+		e.flight.free()
+	}
 	if e.queue != nil {
 		e.queue.drop()
 	} else {
@@ -77,6 +81,11 @@ func (e *Event) destroy() {
 }
 
 func (e *Event) ended() bool { return e.status.Load() <= cl.Complete }
+
+// untaken reports whether no thread has begun to run the command.
+func (e *Event) untaken() bool {
+	return e.status.Load() == cl.Submitted && (e.flight == nil || !e.flight.taken)
+}
 
 func (e *Event) profiled() bool { return e.queue != nil && e.queue.profiling() }
 
@@ -132,6 +141,7 @@ func (e *Event) OnStatus(status int32, f func(status int32)) error {
 		e.callbacks = append(e.callbacks, callback)
 		if e.queue != nil {
 			e.queue.flush()
+			e.hurry()
 		}
 	}
 	s.mu.Unlock()
@@ -232,11 +242,10 @@ func (e *Event) Info(param uint32) (any, error) {
 	case cl.EventReferenceCount:
 		return e.references(), nil
 	case cl.EventCommandExecutionStatus:
-		status := e.status.Load()
-		if status == cl.Submitted && e.queue != nil {
-			e.queue.Flush() // the caller is likely to be polling
+		if e.status.Load() == cl.Submitted && e.queue != nil {
+			e.queue.poll() // as the caller is likely to be doing
 		}
-		return status, nil
+		return e.status.Load(), nil
 	}
 	return nil, unknownQuery("an event", param)
 }

@@ -70,8 +70,10 @@ func (im *image) paddedSize() uint64 { return mul(im.slicePitch, im.slices) }
 
 // whole returns the box of all pixels, without its data.
 func (im *image) whole() box {
-	return box{nil, im.width * im.pixelSize, im.height, im.slices, im.rowPitch, im.slicePitch}
+	return box{nil, im.width * im.pixelSize, im.height, im.slices, im.rowPitch, im.slicePitch, nil}
 }
+
+func (im *image) unpadded() bool { return im.slicePitch == im.width*im.pixelSize*im.height }
 
 // NewImage returns an image. host goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR.
 func (c *Context) NewImage(properties Properties, flags uint64, format *ImageFormat, desc *ImageDesc, host []byte) (*Mem, error) {
@@ -213,7 +215,7 @@ func (m *Mem) shareParent(c *Context) (err error) {
 	default:
 		return Errorf(cl.InvalidImageDescriptor, "an %s cannot be made from this memory object", im.typeName)
 	}
-	m.data = parent.data
+	m.data, m.copies = parent.data, parent.copies
 	m.flags, err = parent.inheritFlags(m.flags)
 	return err
 }
@@ -229,16 +231,11 @@ func (m *Mem) providePixels(c *Context, host []byte) error {
 	if most := c.maxAlloc(); size > most && m.flags&cl.MemUseHostPtr == 0 {
 		return Errorf(cl.MemObjectAllocationFailure, "the image needs %d bytes; the most is %d", size, most)
 	}
-	if err := m.provide(c, size, host); err != nil || m.flags&cl.MemCopyHostPtr == 0 {
-		return err
-	}
-	source := pixels
-	pixels.data, source.data = m.data, host[:size]
-	err := copyBox(&pixels, &source)
-	if err != nil {
-		m.storage.Free()
-	}
-	return err
+	return m.provide(c, size, host, func() error {
+		source := pixels
+		pixels.data, source.data = m.data, host[:size]
+		return copyBox(&pixels, &source)
+	})
 }
 
 func (im *image) describe(data []byte) []byte {

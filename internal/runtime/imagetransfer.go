@@ -134,5 +134,5 @@ func (q *Queue) FillImage(m *Mem, color []byte, origin, region [3]uint64, when W
 	if len(color) < 4 || len(color) < 16 && format.Order != cl.Depth {
 		return nil, Errorf(cl.InvalidValue, "the colour is null or too short")
 	}
-	return q.enqueueFill(cl.CommandFillImage, when, m.alone[:], pixels, format.encode(color))
+	return q.enqueueFill(cl.CommandFillImage, when, m.alone[:], pixels.owned(m.copies), format.encode(color))
 }

@@ -179,6 +179,9 @@ func (k *Kernel) maxGroupSize(d *Device) uint64 {
 	if required := volume(k.requiredSize()); required != 0 {
 		return min(required, most)
 	}
+	if limited, ok := k.on(d).(device.Limited); ok {
+		return uint64(limited.MaxGroupSize())
+	}
 	return most
 }
 

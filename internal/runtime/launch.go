@@ -44,15 +44,18 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 		return nil, Errorf(cl.OutOfResources, "kernel %s needs %d bytes of local memory, and the device has %d",
 			k.function.Name, need, most)
 	}
-	if q.profiling() {
+	if q.profiling() && q.card == nil {
 		loaded.Prepare(launch) // so that the profile times the kernel, not the compiler
 	}
-	e, err := q.enqueue(command, when, b.uses, func() error {
-		if err := loaded.Run(launch); err != nil {
-			return &Error{cl.OutOfResources, err.Error()}
-		}
-		return nil
-	})
+	run := func() error { return resourceError(loaded.Run(launch)) }
+	var e *Event
+	if len(q.context.cards) == 0 {
+		e, err = q.enqueue(command, when, b.uses, run)
+	} else if t, problem := q.launchTask(k, b, launch, run); problem != nil {
+		err = problem
+	} else {
+		e, err = q.enqueueTask(command, when, b.uses, t)
+	}
 	if err != nil {
 		if i := slices.IndexFunc(b.states, func(s argState) bool { return s.owner != nil && s.owner.counts.Load() == 0 }); i >= 0 {
 			return nil, k.argError(CodeOf(err), uint32(i), "was released or freed after it was set")
@@ -115,10 +118,10 @@ func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error
 	if count != 0 && add(volume(launch.Local), size-1)/size != count {
 		return nil, Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %d sub-groups of %d", launch.Local, k.function.Name, count, size)
 	}
-	return b, k.checkLocalSize(launch, uint64(q.device.Describe().MaxGroupSize))
+	return b, k.checkLocalSize(launch, q.device.maxGroupSizes())
 }
 
-func (k *Kernel) checkLocalSize(launch *device.Launch, most uint64) error {
+func (k *Kernel) checkLocalSize(launch *device.Launch, most [3]uint64) error {
 	global, local, required := launch.Global, launch.Local, k.requiredSize()
 	items := volume(local)
 	switch {
@@ -130,10 +133,10 @@ func (k *Kernel) checkLocalSize(launch *device.Launch, most uint64) error {
 		return Errorf(cl.InvalidWorkGroupSize,
 			"the local size %v does not divide the global size %v, which takes -cl-std=CL2.0 or later and no -cl-uniform-work-group-size",
 			local, global)
-	case max(local[0], local[1], local[2]) > most:
-		return Errorf(cl.InvalidWorkItemSize, "the local size is %v; the most in one dimension is %d", local, most)
-	case items > most:
-		return Errorf(cl.InvalidWorkGroupSize, "the local size %v has %d work-items; the most is %d", local, items, most)
+	case local[0] > most[0] || local[1] > most[1] || local[2] > most[2]:
+		return Errorf(cl.InvalidWorkItemSize, "the local size is %v; the most in each dimension is %v", local, most)
+	case items > most[0]:
+		return Errorf(cl.InvalidWorkGroupSize, "the local size %v has %d work-items; the most is %d", local, items, most[0])
 	}
 	return nil
 }
@@ -149,12 +152,19 @@ func (q *Queue) Native(function func(args []byte), args []byte, buffers []Native
 	if function == nil {
 		return nil, Errorf(cl.InvalidValue, "the function is null")
 	}
+	if q.device.card != nil {
+		return nil, Errorf(cl.InvalidOperation, "a GPU cannot run native kernels")
+	}
 	var copied []byte
 	if args != nil {
 		padded := make([]byte, len(args)+abi.MaxAlign)
 		copied = padded[-Address(padded)%abi.MaxAlign:][:len(args)]
 		copy(copied, args)
 	}
+	t := task{work: func() error {
+		function(copied)
+		return nil
+	}}
 	uses := make([]*counted, len(buffers))
 	for i, arg := range buffers {
 		if arg.Buffer == nil {
@@ -168,9 +178,7 @@ func (q *Queue) Native(function func(args []byte), args []byte, buffers []Native
 		}
 		binary.NativeEndian.PutUint64(copied[arg.Offset:], uint64(Address(arg.Buffer.data)))
 		uses[i] = &arg.Buffer.counted
+		t.use(arg.Buffer.copies, arg.Buffer.data, nil, updates)
 	}
-	return q.enqueue(cl.CommandNativeKernel, when, uses, func() error {
-		function(copied)
-		return nil
-	})
+	return q.enqueueTask(cl.CommandNativeKernel, when, uses, t)
 }

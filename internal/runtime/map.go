@@ -1,10 +1,11 @@
 package runtime
 
-// This file maps memory objects. A map is the object's own memory, so the commands only keep order
-// and the rules only keep count.
+// This file maps memory objects. A map is the object's own host memory, so without a card the commands
+// only keep order.
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 )
@@ -13,6 +14,16 @@ type mapping struct {
 	of      *Mem
 	region  box
 	writing bool
+	// written is what its end must take to the device, if anything.
+	written box
+}
+
+func newMapping(of *Mem, region box, flags uint64) mapping {
+	m := mapping{of: of, region: region, writing: flags&mapWriteFlags != 0}
+	if flags != cl.MapRead {
+		m.written = region
+	}
+	return m
 }
 
 const mapWriteFlags = cl.MapWrite | cl.MapWriteInvalidateRegion
@@ -48,16 +59,16 @@ func (q *Queue) mapBox(command uint32, m *Mem, flags uint64, region box, when Wh
 	if err := q.checkWaitList(when.After); err != nil {
 		return nil, nil, err
 	}
-	writing := flags&mapWriteFlags != 0
-	if err := m.checkHostAccess(flags&cl.MapRead != 0, writing); err != nil {
+	added, all := newMapping(m, region.owned(m.copies), flags), &m.root().mappings
+	if err := m.checkHostAccess(flags&cl.MapRead != 0, added.writing); err != nil {
 		return nil, nil, err
 	}
-	if !m.addMapping(mapping{m, region, writing}) {
+	if !all.add(added) {
 		return nil, nil, Errorf(cl.InvalidOperation, "part of the region is mapped for writing already")
 	}
-	e, err := q.enqueue(command, when, m.alone[:], nil)
+	e, err := q.submit(command, when, m.alone[:])(q.mapTask(added.region, flags))
 	if err != nil {
-		m.removeMapping(Address(region.data))
+		all.remove(m, Address(region.data))
 		return nil, nil, err
 	}
 	return region.data, e, nil
@@ -78,57 +89,68 @@ func (q *Queue) Unmap(m *Mem, address uintptr, when When) (*Event, error) {
 	if err := q.checkWaitList(when.After); err != nil {
 		return nil, err
 	}
-	if !m.removeMapping(address) {
+	written, ok := m.root().mappings.remove(m, address)
+	if !ok {
 		return nil, Errorf(cl.InvalidValue, "the memory object is not mapped at %#x", address)
 	}
-	return q.enqueue(cl.CommandUnmapMemObject, when, m.alone[:], nil)
+	return q.submit(cl.CommandUnmapMemObject, when, m.alone[:])(q.unmapTask(written))
 }
 
-func (m *Mem) addMapping(added mapping) bool {
-	root := m.root()
-	root.mappingsMu.Lock()
-	defer root.mappingsMu.Unlock()
-	if added.writing && slices.ContainsFunc(root.mappings, func(other mapping) bool {
+// mappings is those of one range of memory.
+type mappings struct {
+	mu   sync.Mutex
+	list []mapping
+}
+
+func (all *mappings) add(added mapping) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if added.writing && slices.ContainsFunc(all.list, func(other mapping) bool {
 		return other.writing && other.region.overlaps(&added.region)
 	}) {
 		return false
 	}
-	root.mappings = append(root.mappings, added)
+	all.list = append(all.list, added)
 	return true
 }
 
-// removeMapping ends one mapping at an address. Which one is meant cannot be known, so it takes one
-// for writing first: that never makes a later map fail.
-func (m *Mem) removeMapping(address uintptr) bool {
-	root := m.root()
-	root.mappingsMu.Lock()
-	defer root.mappingsMu.Unlock()
+// remove ends one mapping at an address. Which one is meant cannot be known, so it takes one for
+// writing first, which never makes a later map fail, and lets the others write back in its stead.
+func (all *mappings) remove(of *Mem, address uintptr) (written box, ok bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
 	found := -1
-	for i, candidate := range root.mappings {
-		if candidate.of == m && Address(candidate.region.data) == address && (found < 0 || candidate.writing) {
+	matches := func(m *mapping) bool { return m.of == of && Address(m.region.data) == address }
+	for i := range all.list {
+		if m := &all.list[i]; matches(m) && (found < 0 || m.writing) {
 			found = i
 		}
 	}
-	if found >= 0 {
-		root.mappings = slices.Delete(root.mappings, found, found+1)
+	if found < 0 {
+		return written, false
 	}
-	return found >= 0
+	written = all.list[found].written
+	all.list = slices.Delete(all.list, found, found+1)
+	for i := range all.list {
+		if m := &all.list[i]; matches(m) && len(m.written.data) < len(written.data) {
+			m.written = written
+		}
+	}
+	return written, true
 }
 
-// forgetMappings ends the mappings of an object that was released while mapped.
-func (m *Mem) forgetMappings() {
-	root := m.root()
-	root.mappingsMu.Lock()
-	defer root.mappingsMu.Unlock()
-	root.mappings = slices.DeleteFunc(root.mappings, func(candidate mapping) bool { return candidate.of == m })
+// forget ends the mappings of an object that was released while mapped.
+func (all *mappings) forget(of *Mem) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.list = slices.DeleteFunc(all.list, func(m mapping) bool { return m.of == of })
 }
 
-func (m *Mem) mapCount() (count uint32) {
-	root := m.root()
-	root.mappingsMu.Lock()
-	defer root.mappingsMu.Unlock()
-	for _, candidate := range root.mappings {
-		if candidate.of == m {
+func (all *mappings) count(of *Mem) (count uint32) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for i := range all.list {
+		if all.list[i].of == of {
 			count++
 		}
 	}

@@ -1,11 +1,10 @@
 package runtime
 
 // This file has what all memory objects share, and creates buffers. Every one is a range of host
-// memory, so a map or a kernel argument never copies.
+// memory, so on the CPU a map or a kernel argument never copies.
 
 import (
 	"math/bits"
-	"sync"
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
@@ -22,15 +21,15 @@ type Mem struct {
 	properties Properties
 	data       []byte
 	storage    *hostmem.Block // nil if data is the application's, or the parent's
+	copies     *copies        // nil in a context without cards; shared with the parent, or the SVM
 	parent     *Mem
-	offset     uint64 // of a sub-buffer
-	inSVM      bool
-	image      *image // nil for a buffer
+	offset     uint64         // of a sub-buffer
+	svm        *svmAllocation // that data is in
+	image      *image         // nil for a buffer
 	alone      [1]*counted
 
-	// Only an object without a parent uses these, for itself and all that are made from it.
-	mappingsMu sync.Mutex
-	mappings   []mapping
+	// Only an object without a parent uses this, for itself and all that are made from it.
+	mappings mappings
 }
 
 const (
@@ -54,15 +53,9 @@ func (c *Context) NewBuffer(properties Properties, flags, size uint64, host []by
 	if shared != nil && size > uint64(len(rest)) {
 		return nil, Errorf(cl.InvalidBufferSize, "the size is %d, but the SVM allocation has %d bytes left", size, len(rest))
 	}
-	m := &Mem{kind: cl.MemObjectBuffer, flags: flags, inSVM: shared != nil && flags&cl.MemUseHostPtr != 0}
-	if err := m.provide(c, size, host); err != nil {
+	m := &Mem{kind: cl.MemObjectBuffer, flags: flags}
+	if err := m.provide(c, size, host, func() error { return copyBytes(m.data, host) }); err != nil {
 		return nil, err
-	}
-	if flags&cl.MemCopyHostPtr != 0 {
-		if err := copyBytes(m.data, host); err != nil {
-			m.storage.Free()
-			return nil, err
-		}
 	}
 	return m.publish(c, properties), nil
 }
@@ -89,18 +82,39 @@ func (m *Mem) NewSubBuffer(flags, offset, size uint64) (*Mem, error) {
 	if offset%abi.MaxAlign != 0 {
 		return nil, Errorf(cl.MisalignedSubBufferOffset, "offset %d is not a multiple of %d", offset, abi.MaxAlign)
 	}
-	sub := &Mem{kind: cl.MemObjectBuffer, flags: flags, data: data, parent: m, offset: offset, inSVM: m.inSVM}
+	sub := &Mem{kind: cl.MemObjectBuffer, flags: flags, data: data, parent: m, offset: offset, copies: m.copies}
 	return sub.publish(m.context, nil), nil
 }
 
-// provide gives m its bytes: the application's, or new ones.
-func (m *Mem) provide(c *Context, size uint64, host []byte) (err error) {
+// provide gives m its bytes: the application's, or new ones. copyIn fills those from host.
+func (m *Mem) provide(c *Context, size uint64, host []byte, copyIn func() error) (err error) {
 	if m.flags&cl.MemUseHostPtr != 0 {
 		m.data = host[:size:size]
+		if a, rest := c.svm.find(Address(host)); a != nil && size <= uint64(len(rest)) && a.addIfAlive(oneHold) {
+			m.svm, m.copies = a, a.copies
+		} else {
+			m.copies = c.newCopies(m.data, nil, onHost)
+		}
 		return nil
 	}
-	if m.storage, err = c.allocate(size); err == nil {
-		m.data = m.storage.Bytes()[:size:size]
+	if m.storage, err = c.allocate(size); err != nil {
+		return err
+	}
+	m.data = m.storage.Bytes()[:size:size]
+	m.copies = c.newCopies(m.data, m.storage, places(bitsIf(host != nil, uint64(onHost))))
+	staysOnHost := m.flags&cl.MemAllocHostPtr != 0
+	if staysOnHost && m.copies != nil {
+		m.copies.unpinned = 0 // this is how programs ask for pinned memory
+	}
+	switch g := c.onlyCard(); {
+	case g != nil && !staysOnHost && (host == nil || m.image == nil || m.image.unpadded()):
+		err = m.copies.initialise(g, host)
+	case host != nil:
+		err = copyIn()
+	}
+	if err != nil {
+		m.copies.free()
+		m.storage.Free()
 	}
 	return err
 }
@@ -123,12 +137,17 @@ func (m *Mem) invalid() cl.Code { return cl.InvalidMemObject }
 
 func (m *Mem) destroy() {
 	m.callDestructors()
+	switch {
+	case m.parent != nil:
+		m.root().mappings.forget(m)
+		m.parent.drop()
+	case m.svm != nil:
+		m.svm.drop()
+	default:
+		m.copies.free()
+	}
 	if m.storage != nil {
 		m.storage.Free()
-	}
-	if m.parent != nil {
-		m.forgetMappings()
-		m.parent.drop()
 	}
 	m.context.drop()
 }
@@ -231,7 +250,7 @@ func (m *Mem) Info(param uint32) (any, error) {
 	case cl.MemHostPtr:
 		return bitsIf(m.flags&cl.MemUseHostPtr != 0, uint64(Address(m.data))), nil
 	case cl.MemMapCount:
-		return m.mapCount(), nil
+		return m.root().mappings.count(m), nil
 	case cl.MemReferenceCount:
 		return m.references(), nil
 	case cl.MemContext:
@@ -241,7 +260,7 @@ func (m *Mem) Info(param uint32) (any, error) {
 	case cl.MemOffset:
 		return m.offset, nil
 	case cl.MemUsesSVMPointer:
-		return m.inSVM, nil
+		return m.root().svm != nil, nil
 	case cl.MemProperties:
 		return []uint64(m.properties), nil
 	}

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
@@ -18,7 +19,8 @@ const (
 // Platform is a set of devices.
 type Platform struct {
 	identity
-	devices []*Device
+	devices []*Device        // that work in the host's memory
+	cards   func() []*Device // nil if there can be none
 	epoch   time.Time
 }
 
@@ -28,6 +30,31 @@ func NewPlatform(devices ...device.Device) *Platform {
 	for _, d := range devices {
 		p.devices = append(p.devices, &Device{platform: p, driver: d})
 	}
+	return p
+}
+
+// Cards says how a platform finds its GPUs.
+type Cards struct {
+	// Find is called once, when a GPU is first asked for.
+	Find func() []device.Card
+	// Found, if not nil, sees each device before anyone else does.
+	Found func(*Device)
+	// StandIn, if not nil, does the work of every GPU, within that GPU's limits.
+	StandIn device.Device
+}
+
+// WithCards adds GPUs to a platform that is not yet in use, and returns it.
+func (p *Platform) WithCards(cards Cards) *Platform {
+	p.cards = sync.OnceValue(func() (found []*Device) {
+		for _, c := range cards.Find() {
+			d := &Device{platform: p, card: c, driver: cards.StandIn}
+			if cards.Found != nil {
+				cards.Found(d)
+			}
+			found = append(found, d)
+		}
+		return found
+	})
 	return p
 }
 
@@ -43,6 +70,9 @@ func (p *Platform) Devices(deviceType uint64) ([]*Device, error) {
 		if deviceType&d.deviceType() != 0 || i == 0 && deviceType&cl.DeviceTypeDefault != 0 {
 			found = append(found, d)
 		}
+	}
+	if deviceType&cl.DeviceTypeGPU != 0 && p.cards != nil {
+		found = append(found, p.cards()...)
 	}
 	if found == nil {
 		return nil, Errorf(cl.DeviceNotFound, "no device has type %#x", deviceType)

@@ -16,6 +16,7 @@ type Queue struct {
 	device     *Device
 	flags      uint64
 	properties Properties
+	streamState
 
 	// The scheduler's lock guards the rest.
 	issued  uint64   // commands so far; they are numbered from 1
@@ -38,6 +39,8 @@ type Queue struct {
 type When struct {
 	After []*Event // a nil event is an invalid one
 	Block bool
+	// Unwatched says that the event will only be released, so that a card need not mark its place.
+	Unwatched bool
 }
 
 // NewQueue returns a queue with the given cl_command_queue_properties bits.
@@ -54,6 +57,12 @@ func (c *Context) NewQueue(d *Device, flags uint64) (*Queue, error) {
 		return nil, Errorf(cl.InvalidValue, "%#x is not a valid set of queue properties", flags)
 	}
 	q := &Queue{device: d, flags: flags}
+	if q.card = c.cardOf(d); q.card != nil {
+		var err error
+		if q.stream, err = q.card.session.NewStream(); err != nil {
+			return nil, resourceError(err)
+		}
+	}
 	q.init(q, c)
 	c.hold()
 	return q, nil
@@ -89,7 +98,12 @@ func (c *Context) NewQueueWithProperties(d *Device, properties Properties) (*Que
 
 func (q *Queue) invalid() cl.Code { return cl.InvalidCommandQueue }
 
-func (q *Queue) destroy() { q.context.drop() }
+func (q *Queue) destroy() {
+	if q.stream != nil {
+		q.stream.Close()
+	}
+	q.context.drop()
+}
 
 // Release flushes the queue, and takes away a reference.
 func (q *Queue) Release() error {
@@ -128,6 +142,15 @@ func (q *Queue) Flush() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	q.flush()
+}
+
+// poll flushes the queue, and finds out how far a card has come.
+func (q *Queue) poll() {
+	s := &q.context.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q.flush()
+	s.poll(q)
 }
 
 func (q *Queue) flush() {
@@ -188,6 +211,13 @@ func (q *Queue) WaitForEvents(events []*Event) (*Event, error) {
 
 // enqueue adds a command, which holds the objects that it uses until it ends. work may be nil.
 func (q *Queue) enqueue(command uint32, when When, uses []*counted, work func() error) (*Event, error) {
+	if q.card != nil {
+		return q.enqueueTask(command, when, uses, q.onHost(work))
+	}
+	return q.add(command, when, uses, work, nil)
+}
+
+func (q *Queue) add(command uint32, when When, uses []*counted, work func() error, f *flight) (*Event, error) {
 	if err := q.checkWaitList(when.After); err != nil {
 		return nil, err
 	}
@@ -195,6 +225,8 @@ func (q *Queue) enqueue(command uint32, when When, uses []*counted, work func() 
 		return nil, err
 	}
 	e := q.newEvent(command, uses, work)
+	e.flight = f
+	prompt := f != nil && f.prompt()
 
 	s := &q.context.scheduler
 	s.mu.Lock()
@@ -204,7 +236,9 @@ func (q *Queue) enqueue(command uint32, when When, uses []*counted, work func() 
 		e.dependOn(earlier, true)
 	}
 	q.order(e, len(when.After) == 0)
-	if e.blockers == 0 {
+	if e.blockers == 0 && prompt && !q.issuing {
+		s.issue(e, q)
+	} else if e.blockers == 0 {
 		q.ready.push(e)
 	}
 	var err error

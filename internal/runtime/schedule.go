@@ -6,6 +6,8 @@ package runtime
 //   - a thread that waits runs the commands that it waits for, and no others;
 //   - a flush starts a goroutine, one to a queue, which runs commands while any is ready;
 //   - a command that is neither waited for nor flushed is started by a timer.
+//
+// On a card's queue, to run a command is only to issue it; see stream.go.
 
 import (
 	"sync"
@@ -24,13 +26,23 @@ type scheduler struct {
 }
 
 func (e *Event) dependOn(earlier *Event, listed bool) {
-	if earlier.ended() {
+	if earlier.releases(e) {
 		e.inherit(earlier, listed)
 		return
 	}
 	e.blockers++
 	e.after = append(e.after, earlier)
 	earlier.dependents = append(earlier.dependents, dependent{e, listed})
+	earlier.hurry()
+}
+
+// unblock lets e go on without an event that it waited for.
+func (e *Event) unblock(earlier *Event, listed bool) (ready bool) {
+	e.inherit(earlier, listed)
+	if e.blockers--; e.blockers == 0 {
+		e.queue.ready.push(e)
+	}
+	return e.blockers == 0
 }
 
 func (e *Event) inherit(earlier *Event, listed bool) {
@@ -49,14 +61,17 @@ func (s *scheduler) await(target *Event) {
 	for !target.ended() {
 		e := path[len(path)-1]
 		switch {
-		case e.ended():
+		case len(path) > 1 && e.releases(path[len(path)-2]):
 			path = path[:len(path)-1]
 		case e.blockers > 0:
-			for e.after[0].ended() {
+			for e.after[0].releases(e) {
 				e.after = e.after[1:]
 			}
 			path = append(path, e.after[0])
-		case e.queue != nil && e.status.Load() == cl.Submitted:
+		case e.inFlight():
+			e.queue.attend()
+			s.land(e)
+		case e.queue != nil && e.untaken() && !e.queue.issuing:
 			s.run(e, target.queue)
 		default:
 			s.sleep(path)
@@ -80,6 +95,10 @@ func (s *scheduler) sleep(path []*Event) {
 
 // run runs a ready command, without the lock meanwhile. The caller attends to the queue named own.
 func (s *scheduler) run(e *Event, own *Queue) {
+	if e.flight != nil {
+		s.issue(e, own)
+		return
+	}
 	cancelled := e.failure != nil
 	e.advance(cl.Running)
 	e.queue.ready.first() // lets go of e, as nothing else might for a long time
@@ -104,11 +123,11 @@ func (s *scheduler) run(e *Event, own *Queue) {
 		e.queue.recordFailure(err)
 	}
 	s.end(e, own)
-	s.dropEnded(e)
+	s.drop(e) // the hold that an event has on itself until it ends
 }
 
-// dropEnded gives up the hold that an event has on itself until it ends.
-func (s *scheduler) dropEnded(e *Event) {
+// drop gives up a hold on an event.
+func (s *scheduler) drop(e *Event) {
 	if e.counts.Add(^uint64(oneHold-1)) != 0 {
 		return
 	}
@@ -122,13 +141,8 @@ func (s *scheduler) dropEnded(e *Event) {
 func (s *scheduler) end(e *Event, own *Queue) {
 	e.advance(int32(CodeOf(e.failure)))
 	for _, d := range e.dependents {
-		next := d.event
-		next.inherit(e, d.listed)
-		if next.blockers--; next.blockers == 0 {
-			next.queue.ready.push(next)
-			if next.queue != own {
-				next.queue.attend()
-			}
+		if d.event.unblock(e, d.listed) && d.event.queue != own {
+			d.event.queue.attend()
 		}
 	}
 	e.after, e.dependents = nil, nil
@@ -142,7 +156,7 @@ func (s *scheduler) end(e *Event, own *Queue) {
 func (q *Queue) attend() {
 	first := q.ready.first()
 	switch {
-	case first == nil || q.working:
+	case first == nil || q.working || q.issuing:
 	case first.number <= q.flushed:
 		q.working = true
 		go q.work()
@@ -171,7 +185,7 @@ func (q *Queue) work() {
 	s := &q.context.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for e := q.ready.first(); e != nil; e = q.ready.first() {
+	for e := q.ready.first(); e != nil && !q.issuing; e = q.ready.first() {
 		s.run(e, q)
 	}
 	q.working = false
@@ -195,7 +209,7 @@ func (l *readyList) push(e *Event) {
 
 func (l *readyList) first() *Event {
 	for ; l.head < len(l.events); l.head++ {
-		if e := l.events[l.head]; e.status.Load() == cl.Submitted {
+		if e := l.events[l.head]; e.untaken() {
 			return e
 		}
 		l.events[l.head] = nil

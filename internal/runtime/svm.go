@@ -1,7 +1,7 @@
 package runtime
 
-// This file is shared virtual memory. Devices use the host's addresses, so coarse and fine grain are
-// the same, and all that is kept is where each allocation starts and ends.
+// This file is shared virtual memory. The CPU uses the host's addresses, so there coarse and fine grain
+// are the same. A card has a copy at the same addresses, which follows commands as a buffer's does.
 
 import (
 	"cmp"
@@ -20,13 +20,20 @@ const maxSVMAlignment = 1 << 21
 // svmAllocation is counted so that a kernel that has it as an argument can outlive clSVMFree.
 type svmAllocation struct {
 	counted
-	data    []byte
-	storage *hostmem.Block
+	data     []byte
+	storage  interface{ Free() } // of the host
+	copies   *copies
+	mappings mappings // kept only if there are copies
 }
 
 func (a *svmAllocation) invalid() cl.Code { return cl.InvalidKernelArgs }
 
-func (a *svmAllocation) destroy() { a.storage.Free() }
+func (a *svmAllocation) destroy() {
+	a.copies.free()
+	if a.storage != nil {
+		a.storage.Free()
+	}
+}
 
 type svmTable struct {
 	mu          sync.RWMutex
@@ -72,19 +79,17 @@ func (c *Context) SVMAlloc(flags, size uint64, alignment uint32) ([]byte, error)
 		bits.OnesCount64(flags&deviceAccessFlags) > 1,
 		flags&cl.MemSVMAtomics != 0 && flags&cl.MemSVMFineGrainBuffer == 0:
 		return nil, Errorf(cl.InvalidValue, "%#x is not a valid set of SVM flags", flags)
+	case flags&cl.MemSVMFineGrainBuffer != 0 && !slices.ContainsFunc(c.devices, func(d *Device) bool { return d.card == nil }):
+		return nil, Errorf(cl.InvalidValue, "a GPU has no fine-grained SVM")
 	case size == 0 || size > most:
 		return nil, Errorf(cl.InvalidBufferSize, "the size is %d; it must be from 1 to %d", size, most)
 	case bits.OnesCount32(alignment) > 1 || alignment > maxSVMAlignment:
 		return nil, Errorf(cl.InvalidValue, "the alignment is %d; it must be a power of two up to %d", alignment, maxSVMAlignment)
 	}
-	align := uint64(max(alignment, abi.MaxAlign))
-	// The spare byte gives an address to the empty slice at the end, for a pointer just past it.
-	storage, err := c.allocate(size + align - abi.MaxAlign + 1)
-	if err != nil {
+	a := new(svmAllocation)
+	if err := a.provide(c, flags, size, uint64(max(alignment, abi.MaxAlign))); err != nil {
 		return nil, err
 	}
-	start := -uint64(Address(storage.Bytes())) & (align - 1)
-	a := &svmAllocation{data: storage.Bytes()[start : start+size : start+size+1], storage: storage}
 	a.init(a, c)
 
 	c.svm.mu.Lock()
@@ -93,6 +98,48 @@ func (c *Context) SVMAlloc(flags, size uint64, alignment uint32) ([]byte, error)
 	c.svm.allocations = slices.Insert(c.svm.allocations, i, a)
 	c.svm.used.Store(true)
 	return a.data[:size:size], nil
+}
+
+func (a *svmAllocation) provide(c *Context, flags, size, align uint64) error {
+	// The spare byte gives an address to the empty slice at the end, for a pointer just past it.
+	room := size + align - abi.MaxAlign + 1
+	place := func(memory []byte) { a.data = hostmem.Aligned(memory, int(align))[: size : size+1] }
+	switch {
+	case len(c.cards) == 0:
+		block, err := c.allocate(room)
+		if err != nil {
+			return err
+		}
+		place(block.Bytes())
+		a.storage = block
+	case len(c.cards) == 1 && flags&cl.MemSVMFineGrainBuffer == 0:
+		g := c.cards[0]
+		storage, err := g.session.AllocShared(int(room))
+		if err != nil {
+			return allocationError(size, err)
+		}
+		place(hostmem.Bytes(storage.Address(), int(room)))
+		a.copies = c.newCopies(a.data, nil, 0)
+		a.copies.onCard[0] = cardCopy{storage, hostmem.Address(a.data)}
+		if c.onlyCard() != nil {
+			a.copies.unwatched, a.copies.spans = true, newSpans(size, g.place())
+		}
+	default: // an address cannot name memory on two cards
+		region := new(hostmem.Guarded)
+		pages, err := region.Reserve(int(room))
+		if err != nil {
+			return Errorf(cl.MemObjectAllocationFailure, "%v", err)
+		}
+		unpin, err := c.cards[0].session.Pin(pages)
+		if err != nil {
+			region.Free()
+			return allocationError(size, err)
+		}
+		place(pages)
+		a.storage, a.copies = region, c.newCopies(a.data, nil, 0)
+		a.copies.inPlace, a.copies.unpin = true, unpin
+	}
+	return nil
 }
 
 // SVMFree frees the allocation that starts at an address. Freeing 0 does nothing.
@@ -135,7 +182,8 @@ func (q *Queue) SVMCopy(dst, src []byte, when When) (*Event, error) {
 	if len(dst) != len(src) {
 		return nil, Errorf(cl.InvalidValue, "the source has %d bytes and the destination %d", len(src), len(dst))
 	}
-	uses, err := q.svmUses(dst, src)
+	to, from := linear(dst), linear(src)
+	uses, err := q.svmUses(&to, &from)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +193,7 @@ func (q *Queue) SVMCopy(dst, src []byte, when When) (*Event, error) {
 	if overlap(dst, src) {
 		return nil, Errorf(cl.MemCopyOverlap, "the source and the destination overlap")
 	}
-	return q.enqueueCopy(cl.CommandSVMMemcpy, when, uses, linear(dst), linear(src))
+	return q.enqueueCopy(cl.CommandSVMMemcpy, when, uses, to, from)
 }
 
 // SVMFill repeats a pattern over dst.
@@ -156,25 +204,27 @@ func (q *Queue) SVMFill(dst, pattern []byte, when When) (*Event, error) {
 	if err := checkPattern(pattern, uint64(Address(dst)), uint64(len(dst))); err != nil {
 		return nil, err
 	}
-	uses, err := q.svmUses(dst)
+	to := linear(dst)
+	uses, err := q.svmUses(&to)
 	if err != nil {
 		return nil, err
 	}
-	return q.enqueueFill(cl.CommandSVMMemfill, when, uses, linear(dst), slices.Clone(pattern))
+	return q.enqueueFill(cl.CommandSVMMemfill, when, uses, to, slices.Clone(pattern))
 }
 
-// svmUses returns the allocations in which some ranges start. It fails if one runs past the end.
-func (q *Queue) svmUses(ranges ...[]byte) ([]*counted, error) {
+// svmUses returns the allocations in which some ranges start, and tells each range of its own. It fails
+// if one runs past the end.
+func (q *Queue) svmUses(ranges ...*box) ([]*counted, error) {
 	var uses []*counted
 	for _, r := range ranges {
-		a, rest := q.context.svm.find(Address(r))
+		a, rest := q.context.svm.find(Address(r.data))
 		if a == nil {
 			continue
 		}
-		if len(r) > len(rest) {
-			return nil, Errorf(cl.InvalidValue, "the size is %d, but the SVM allocation has %d bytes left", len(r), len(rest))
+		if len(r.data) > len(rest) {
+			return nil, Errorf(cl.InvalidValue, "the size is %d, but the SVM allocation has %d bytes left", len(r.data), len(rest))
 		}
-		uses = append(uses, &a.counted)
+		uses, r.in = append(uses, &a.counted), a.copies
 	}
 	return uses, nil
 }
@@ -187,7 +237,18 @@ func (q *Queue) SVMMap(flags uint64, memory []byte, when When) (*Event, error) {
 	if err := checkMapFlags(flags); err != nil {
 		return nil, err
 	}
-	return q.enqueue(cl.CommandSVMMap, when, nil, nil)
+	a, rest := q.context.svm.find(Address(memory))
+	if a == nil || a.copies == nil {
+		return q.enqueue(cl.CommandSVMMap, when, nil, nil)
+	}
+	region := linear(memory[:min(len(memory), len(rest))]).owned(a.copies)
+	e, err := q.submit(cl.CommandSVMMap, when, []*counted{&a.counted})(q.mapTask(region, flags))
+	if err == nil {
+		added := newMapping(nil, region, flags)
+		added.writing = false // maps of SVM may overlap
+		a.mappings.add(added)
+	}
+	return e, err
 }
 
 // SVMUnmap enqueues the point after which devices may use a range again.
@@ -195,7 +256,15 @@ func (q *Queue) SVMUnmap(address uintptr, when When) (*Event, error) {
 	if address == 0 {
 		return nil, Errorf(cl.InvalidValue, "the pointer is null")
 	}
-	return q.enqueue(cl.CommandSVMUnmap, when, nil, nil)
+	if err := q.checkWaitList(when.After); err != nil {
+		return nil, err
+	}
+	a, _ := q.context.svm.find(address)
+	if a == nil {
+		return q.enqueue(cl.CommandSVMUnmap, when, nil, nil)
+	}
+	written, _ := a.mappings.remove(nil, address)
+	return q.submit(cl.CommandSVMUnmap, when, []*counted{&a.counted})(q.unmapTask(written))
 }
 
 // SVMMigrate is Migrate for ranges of SVM. sizes may be nil; a size of 0 means the whole allocation.
@@ -206,11 +275,19 @@ func (q *Queue) SVMMigrate(addresses []uintptr, sizes []uint64, flags uint64, wh
 	if err := checkMigrationFlags(flags); err != nil {
 		return nil, err
 	}
+	var t task
 	for i, address := range addresses {
 		a, rest := q.context.svm.find(address)
 		if a == nil || i < len(sizes) && sizes[i] > uint64(len(rest)) {
 			return nil, Errorf(cl.InvalidValue, "range %d is not within an SVM allocation of this context", i)
 		}
+		part := a.data
+		if i < len(sizes) && sizes[i] != 0 {
+			part = rest[:sizes[i]]
+		}
+		if err := q.migrate(&t, a.copies, part, flags); err != nil {
+			return nil, err
+		}
 	}
-	return q.enqueue(cl.CommandSVMMigrateMem, when, nil, nil)
+	return q.enqueueTask(cl.CommandSVMMigrateMem, when, nil, t)
 }

@@ -76,13 +76,16 @@ func (q *Queue) transfer(command uint32, way direction, m *Mem, object, host box
 	if err := m.checkHostAccess(way == toHost, way == fromHost); err != nil {
 		return nil, err
 	}
-	if way == toHost {
+	if object.in = m.copies; way == toHost {
 		return q.enqueueCopy(command, when, m.alone[:], host, object)
 	}
 	return q.enqueueCopy(command, when, m.alone[:], object, host)
 }
 
 func (q *Queue) enqueueCopy(command uint32, when When, uses []*counted, dst, src box) (*Event, error) {
+	if len(q.context.cards) > 0 {
+		return q.submit(command, when, uses)(q.copyTask(dst, src))
+	}
 	return q.enqueue(command, when, uses, func() error {
 		dst, src := dst, src
 		return copyBox(&dst, &src)
@@ -131,7 +134,7 @@ func (q *Queue) copyObjects(command uint32, src, dst *Mem, from, to box, when Wh
 	if src.root() == dst.root() && from.overlaps(&to) {
 		return nil, Errorf(cl.MemCopyOverlap, "the source and the destination overlap")
 	}
-	return q.enqueueCopy(command, when, []*counted{&src.counted, &dst.counted}, to, from)
+	return q.enqueueCopy(command, when, []*counted{&src.counted, &dst.counted}, to.owned(dst.copies), from.owned(src.copies))
 }
 
 // FillBuffer repeats a pattern over a range of a buffer.
@@ -146,10 +149,13 @@ func (q *Queue) FillBuffer(m *Mem, pattern []byte, offset, size uint64, when Whe
 	if err := checkPattern(pattern, offset, size); err != nil {
 		return nil, err
 	}
-	return q.enqueueFill(cl.CommandFillBuffer, when, m.alone[:], linear(data), slices.Clone(pattern))
+	return q.enqueueFill(cl.CommandFillBuffer, when, m.alone[:], linear(data).owned(m.copies), slices.Clone(pattern))
 }
 
 func (q *Queue) enqueueFill(command uint32, when When, uses []*counted, dst box, pattern []byte) (*Event, error) {
+	if len(q.context.cards) > 0 {
+		return q.submit(command, when, uses)(q.fillTask(dst, pattern))
+	}
 	return q.enqueue(command, when, uses, func() error { return fillBox(&dst, pattern) })
 }
 
@@ -166,7 +172,7 @@ func checkPattern(pattern []byte, start, size uint64) error {
 	return nil
 }
 
-// Migrate enqueues a move of memory objects, which has nothing to do: they are in the host's memory.
+// Migrate enqueues a move of memory objects to the queue's device, or to the host.
 func (q *Queue) Migrate(objects []*Mem, flags uint64, when When) (*Event, error) {
 	if len(objects) == 0 {
 		return nil, Errorf(cl.InvalidValue, "the list of memory objects is empty")
@@ -182,7 +188,15 @@ func (q *Queue) Migrate(objects []*Mem, flags uint64, when When) (*Event, error)
 	if err := checkMigrationFlags(flags); err != nil {
 		return nil, err
 	}
-	return q.enqueue(cl.CommandMigrateMemObjects, when, nil, nil)
+	var t task
+	uses := make([]*counted, len(objects))
+	for i, m := range objects {
+		if err := q.migrate(&t, m.copies, m.data, flags); err != nil {
+			return nil, err
+		}
+		uses[i] = &m.counted
+	}
+	return q.enqueueTask(cl.CommandMigrateMemObjects, when, uses, t)
 }
 
 func checkMigrationFlags(flags uint64) error {

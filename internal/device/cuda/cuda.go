@@ -8,19 +8,11 @@ import (
 	"os"
 	"sync"
 
-	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cuda/driver"
-	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
-
-// Backend is all that lies below the device.
-type Backend struct {
-	driver.API
-	Generate func(program *compile.Program, kernel *ir.Func, facts ptx.Facts, arch int) (*ptx.Code, error)
-}
 
 // Cards returns the machine's cards. Where the system's files tell how many there are, the driver
 // starts only when one of them is used: an ICD loader counts every platform's GPUs in every program.
@@ -30,7 +22,7 @@ var Cards = sync.OnceValue(func() []device.Card {
 		if err != nil {
 			return nil, err
 		}
-		return describe(Backend{api, (*compile.Program).PTX})
+		return describe(api)
 	})
 	count, sure := census(os.DirFS("/"), os.LookupEnv)
 	if !sure {
@@ -47,7 +39,7 @@ var Cards = sync.OnceValue(func() []device.Card {
 			if i < len(found) {
 				return found[i]
 			}
-			missing := newCard(Backend{}, i, driver.Properties{Name: "NVIDIA GPU"})
+			missing := newCard(nil, i, driver.Properties{Name: "NVIDIA GPU"})
 			missing.info.Unavailable = cmp.Or(err, errors.New("NVIDIA's driver does not offer this card"))
 			return missing
 		}))
@@ -55,9 +47,9 @@ var Cards = sync.OnceValue(func() []device.Card {
 	return cards
 })
 
-// CardsOf returns the cards of a backend that stands in for the machine's.
-func CardsOf(backend Backend) ([]device.Card, error) {
-	found, err := describe(backend)
+// CardsOf returns the cards of a driver that stands in for the machine's.
+func CardsOf(api driver.API) ([]device.Card, error) {
+	found, err := describe(api)
 	cards := make([]device.Card, len(found))
 	for i, c := range found {
 		cards[i] = c
@@ -73,18 +65,18 @@ func (c expectedCard) Info() *device.Info { return c().Info() }
 func (c expectedCard) Open() (device.Session, error) { return c().Open() }
 
 // describe returns the cards that are new enough.
-func describe(backend Backend) (cards []*card, err error) {
-	all, err := backend.Devices()
+func describe(api driver.API) (cards []*card, err error) {
+	all, err := api.Devices()
 	for ordinal, properties := range all {
 		if properties.Arch >= ptx.MinArch {
-			cards = append(cards, newCard(backend, ordinal, properties))
+			cards = append(cards, newCard(api, ordinal, properties))
 		}
 	}
 	return cards, err
 }
 
 type card struct {
-	backend    Backend
+	api        driver.API
 	ordinal    int
 	properties driver.Properties
 	info       device.Info
@@ -94,9 +86,9 @@ type card struct {
 	current *session
 }
 
-func newCard(backend Backend, ordinal int, p driver.Properties) *card {
+func newCard(api driver.API, ordinal int, p driver.Properties) *card {
 	memory, maxAlloc := device.ReportedMemory(p.Memory)
-	return &card{backend: backend, ordinal: ordinal, properties: p, info: device.Info{
+	return &card{api: api, ordinal: ordinal, properties: p, info: device.Info{
 		Name: p.Name, Vendor: "NVIDIA Corporation", VendorID: 0x10de, Target: fmt.Sprintf("sm_%d", p.Arch),
 		ComputeUnits: p.Multiprocessors, ClockMHz: p.ClockKHz / 1000, VectorBytes: 1,
 		GlobalMemory: memory, MaxAlloc: maxAlloc, LocalMemory: p.SharedBytes,

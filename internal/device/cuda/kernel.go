@@ -101,8 +101,7 @@ func (k *kernel) choose(facts ptx.Facts, items uint64) (*variant, error) {
 }
 
 func (k *kernel) generate(facts ptx.Facts) (*ptx.Code, error) {
-	c := k.program.session.card
-	return c.backend.Generate(k.program.source, k.source, facts, c.properties.Arch)
+	return k.program.source.PTX(k.source, facts, k.program.session.card.properties.Arch)
 }
 
 // compile adds a variant. It needs the kernel's lock.
@@ -125,7 +124,7 @@ func (k *kernel) load(code *ptx.Code, facts ptx.Facts) (*variant, error) {
 		binary.LittleEndian.PutUint64(v.block[code.VariablesAt+8*i:], address)
 	}
 	err = s.do(func() (err error) {
-		if v.module, v.function, err = s.api.Load(code.Text, ptx.Entry); err != nil {
+		if v.module, v.function, err = s.api.Load(code.Text, code.Entry); err != nil {
 			return fmt.Errorf("NVIDIA's driver cannot load it: %w", err)
 		}
 		if !k.mayNeedMuchShared(code) {

@@ -42,11 +42,11 @@ type session struct {
 }
 
 func newSession(c *card) (*session, error) {
-	context, err := c.backend.NewContext(c.ordinal)
+	context, err := c.api.NewContext(c.ordinal)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{card: c, api: c.backend.API, context: context}
+	s := &session{card: c, api: c.api, context: context}
 	s.plain.session, s.shared.session, s.shared.overlaid = s, s, true
 	if s.service, err = s.newStream(); err != nil {
 		return nil, errors.Join(err, s.api.DestroyContext(context))
