@@ -1,0 +1,128 @@
+package kernelgen
+
+// This file lists the ways in which Trefoil can run a kernel.
+
+import (
+	"fmt"
+
+	"github.com/trefoil-cl/trefoil/internal/capture"
+	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/device/cpu"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
+	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
+	"github.com/trefoil-cl/trefoil/internal/spirvir"
+	"github.com/trefoil-cl/trefoil/spirv"
+)
+
+// On returns a configuration that runs on any device. change may alter its copy of the program.
+func On(name string, d device.Device, change func(*compile.Program) error) Configuration {
+	platform := runtime.NewPlatform(d)
+	devices, _ := platform.Devices(cl.DeviceTypeAll) // without any, there is no context either
+	context, contextErr := platform.NewContext(devices, runtime.ContextOptions{})
+	return Configuration{name, func(l *capture.Launch, built *compile.Program) (capture.Contents, error) {
+		if contextErr != nil {
+			return nil, contextErr
+		}
+		program := *built
+		if err := change(&program); err != nil {
+			return nil, err
+		}
+		return l.Run(context, devices[0], &program)
+	}}
+}
+
+// Reference is the interpreter, without optimisation.
+func Reference() Configuration {
+	return On("interp-unoptimised", cpu.New(cpu.Options{Target: "interp", Threads: 1}), unoptimised)
+}
+
+func asBuilt(*compile.Program) error { return nil }
+
+func unoptimised(p *compile.Program) error {
+	p.Optimise = false
+	return nil
+}
+
+// OnDevice returns the configurations that any device has: optimised, unoptimised, and through SPIR-V.
+func OnDevice(d device.Device) []Configuration {
+	name := d.Info().Target
+	return []Configuration{On(name, d, asBuilt), On(name+"-unoptimised", d, unoptimised), On(name+"-spirv", d, throughSPIRV)}
+}
+
+// OnCPU returns the configurations of every target that this machine can run, at every width.
+func OnCPU() []Configuration {
+	var all []Configuration
+	for i, target := range cpu.Targets() {
+		d := cpu.New(cpu.Options{Target: target, Threads: 1})
+		all = append(all, On(target, d, asBuilt))
+		if i == 0 {
+			all = append(all, On(target+"-spirv", d, throughSPIRV))
+		}
+		if target == "interp" {
+			continue
+		}
+		all = append(all, On(target+"-unoptimised", d, unoptimised))
+		for _, width := range []int{1, 4, 8, 16, 32} {
+			all = append(all, On(fmt.Sprint(target, "-width-", width), d, func(p *compile.Program) error {
+				p.Debug.Width = width
+				return nil
+			}))
+		}
+	}
+	return all
+}
+
+// Verified is c with the IR checked after every pass.
+func Verified(c Configuration) Configuration {
+	return Configuration{c.Name, func(l *capture.Launch, built *compile.Program) (capture.Contents, error) {
+		program := *built
+		program.Debug.Verify = true
+		return c.Run(l, &program)
+	}}
+}
+
+// throughSPIRV writes the program as a module, validates that, and reads it back.
+func throughSPIRV(p *compile.Program) error {
+	module, err := p.SPIRV(spirvir.ExportOptions{})
+	if err != nil {
+		return err
+	}
+	data, err := module.Encode()
+	if err != nil {
+		return err
+	}
+	if module, err = spirv.Decode(data); err != nil {
+		return err
+	}
+	if err := validate.Strict(module); err != nil {
+		return err
+	}
+	options := p.Units[0].Options
+	unit, log, err := compile.Import("", module, nil, options)
+	if err != nil {
+		return fmt.Errorf("%w:\n%s", err, log)
+	}
+	back, log, err := compile.Link([]*compile.Unit{unit}, options)
+	if err != nil {
+		return fmt.Errorf("%w:\n%s", err, log)
+	}
+	back.Debug = p.Debug
+	*p = *back
+	return nil
+}
+
+// Sample returns the first configuration and n of the others, which take turns from seed to seed.
+// If n is 0 it returns all.
+func Sample(all []Configuration, seed uint64, n int) []Configuration {
+	others := len(all) - 1
+	if n <= 0 || n >= others {
+		return all
+	}
+	chosen := all[:1:1]
+	for i := range n {
+		chosen = append(chosen, all[1+(int(seed%uint64(others))+i*others/n)%others])
+	}
+	return chosen
+}

@@ -1,0 +1,341 @@
+package kernelgen
+
+// This file chooses the launch and the arguments, and puts the kernel together.
+
+import (
+	"encoding/binary"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var localSizes = [][]uint64{
+	{1}, {2}, {3}, {4}, {7}, {8}, {8}, {12}, {16}, {16}, {16}, {17}, {24}, {32}, {32}, {33}, {48}, {64}, {64}, {100},
+	{1, 1}, {1, 8}, {2, 8}, {3, 5}, {4, 4}, {8, 2}, {8, 4}, {9, 2}, {16, 1}, {16, 2}, {20, 2}, {32, 2},
+	{1, 1, 1}, {2, 2, 2}, {4, 2, 2}, {3, 2, 3}, {8, 1, 2}, {16, 2, 1},
+}
+
+func (g *generator) chooseRange() {
+	k, local := g.kernel, pick(g, localSizes...)
+	for g.fault.Kind != "" && slices.Max(local) == 1 {
+		local = pick(g, localSizes...)
+	}
+	k.Dims, k.Local, k.Global = len(local), [3]uint64{1, 1, 1}, [3]uint64{1, 1, 1}
+	copy(k.Local[:], local)
+	copy(k.Global[:], local)
+	most := pick(g, 24, 40, 40, 70)
+	for dim, size := range local {
+		if room := most / g.items(); room > 1 {
+			k.Global[dim] *= uint64(1 + pick(g, g.IntN(room), (room-1)/(len(local)-dim)))
+		}
+		if g.modern && size > 1 && g.oneIn(5) {
+			k.Global[dim] += 1 + g.Uint64N(min(size-1, 12))
+		}
+	}
+	if g.oneIn(4) {
+		for dim := range local {
+			k.Offset[dim] = pick(g, 0, 1, 3, 16, g.Uint64N(100), g.Uint64N(100), pick[uint64](g, 1<<31-5, 1<<32-5, 1<<40))
+		}
+	}
+}
+
+func (g *generator) items() int {
+	size := g.kernel.Global
+	return int(size[0] * size[1] * size[2])
+}
+
+func (g *generator) groupSize() int {
+	size := g.kernel.Local
+	return int(size[0] * size[1] * size[2])
+}
+
+func (g *generator) groups() int {
+	count := uint64(1)
+	for dim, size := range g.kernel.Local {
+		count *= (g.kernel.Global[dim] + size - 1) / size
+	}
+	return int(count)
+}
+
+func (g *generator) evenGroups() bool { return g.groups()*g.groupSize() == g.items() }
+
+func (g *generator) rangeFeatures() []string {
+	k := g.kernel
+	features := []string{fmt.Sprint("range of ", k.Dims)}
+	for name, holds := range map[string]bool{
+		"non-uniform groups": !g.evenGroups(), "offset": k.Offset != [3]uint64{}, "huge offset": slices.Max(k.Offset[:]) > maxIndex,
+		"narrow groups": k.Local[0] < 4, "odd groups": k.Local[0]%2 == 1 && k.Local[0] > 1, "several groups": g.groups() > 1,
+	} {
+		if holds {
+			features = append(features, name)
+		}
+	}
+	return features
+}
+
+// ids lists what every function knows of its work-item. Offsets are taken off.
+func (g *generator) ids() []ranged {
+	k, t := g.kernel, g.idType
+	all := []ranged{
+		{"lid", t, 0, g.groupSize() - 1, false},
+		{"(ulong)get_local_size(0)", tUlong, 1, int(k.Local[0]), true},
+		{"(ulong)get_global_size(0)", tUlong, int(k.Global[0]), int(k.Global[0]), true},
+	}
+	for dim := k.Dims - 1; dim >= 0; dim-- {
+		last := int(k.Global[dim]) - 1
+		all = append(all,
+			ranged{fmt.Sprintf("(ulong)get_group_id(%d)", dim), tUlong, 0, last / int(k.Local[dim]), true},
+			ranged{"l" + "xyz"[dim:dim+1], t, 0, int(k.Local[dim]) - 1, false},
+			ranged{"g" + "xyz"[dim:dim+1], t, 0, last, false})
+		if offset := int(k.Offset[dim]); offset > 0 && offset < maxIndex {
+			all = append(all, ranged{fmt.Sprintf("(ulong)get_global_id(%d)", dim), tUlong, offset, offset + last, false})
+		}
+	}
+	return append(all, ranged{"gid", t, 0, g.items() - 1, false}, ranged{"gx", t, 0, int(k.Global[0]) - 1, false})
+}
+
+var idName = regexp.MustCompile(`\b(?:[gl](?:[xyz]|id)|size|items|sum)\b`)
+
+// declareIDs declares those of the ids that a body uses.
+func (g *generator) declareIDs(body *node) *node {
+	k, t := g.kernel, g.idType.name
+	var all [][2]string
+	gid, lid, items, size := "", "", "", ""
+	for dim := k.Dims - 1; dim >= 0; dim-- {
+		axis, id := "xyz"[dim:dim+1], fmt.Sprintf("get_global_id(%d)", dim)
+		if k.Offset[dim] != 0 {
+			id += pick(g, fmt.Sprintf(" - get_global_offset(%d)", dim), fmt.Sprint(" - ", k.Offset[dim]))
+		}
+		all = append(all, [2]string{"g" + axis, id}, [2]string{"l" + axis, fmt.Sprintf("get_local_id(%d)", dim)})
+		width, localWidth := fmt.Sprintf("(%s)get_global_size(%d)", t, dim), fmt.Sprintf("(%s)get_local_size(%d)", t, dim)
+		if g.oneIn(3) {
+			width = fmt.Sprint(k.Global[dim])
+		}
+		if gid == "" {
+			gid, lid, items, size = "g"+axis, "l"+axis, width, localWidth
+		} else {
+			gid, lid = fmt.Sprintf("(%s) * %s + g%s", gid, width, axis), fmt.Sprintf("(%s) * %s + l%s", lid, localWidth, axis)
+			items, size = items+" * "+width, size+" * "+localWidth
+		}
+	}
+	if g.modern && g.oneIn(4) {
+		gid, lid = "get_global_linear_id()", "get_local_linear_id()"
+	}
+	all = append(all, [2]string{"gid", gid}, [2]string{"lid", lid}, [2]string{"items", items}, [2]string{"size", size})
+	used := idName.FindAllString(string(body.print(nil)), -1)
+	declarations := &node{role: list}
+	for _, id := range slices.Backward(all) {
+		if slices.Contains(used, id[0]) {
+			used = append(used, idName.FindAllString(id[1], -1)...)
+			declarations.add(statementOf(fmt.Sprintf("const %s %s = %s;", t, id[0], id[1])))
+		}
+	}
+	slices.Reverse(declarations.kids)
+	if slices.Contains(used, "sum") {
+		declarations.add(statementOf("uint sum = 0;"))
+	}
+	return declarations
+}
+
+func (g *generator) addArg(declaration string, t *ctype, a Arg) {
+	if a.ElementSize = min(t.align, 4); t.isNumber() {
+		a.ElementSize, a.Float = t.bits/8, t.kind == floating
+	}
+	g.parameters, g.kernel.Args = append(g.parameters, declaration), append(g.kernel.Args, a)
+}
+
+func (g *generator) addBuffer(name string, kind ArgKind, to pointee, length int, restrict bool) {
+	declarator := name
+	if restrict {
+		declarator = "restrict " + name
+	}
+	g.addArg(to.declare(declarator), to.typ, Arg{Name: name, Kind: kind, Data: g.contents(to.typ, length)})
+}
+
+func (g *generator) addInteger(name string, n int) {
+	g.addArg("int "+name, tInt, Arg{Name: name, Data: binary.LittleEndian.AppendUint32(nil, uint32(n))})
+	g.ranged = slices.Insert(g.ranged, 0, ranged{name, tInt, n, n, true})
+}
+
+func (g *generator) addInputs() {
+	for range 1 + g.IntN(2) {
+		in := input{name: g.name("in"), typ: g.anyType(), space: pick(g, "global", "global", "global", "constant")}
+		if g.oneIn(3) {
+			in.typ = g.numberType().element()
+		}
+		// The length in bytes is a multiple of any alignment, so that a buffer can end at a guard page.
+		in.length = pick(g, 128, 128, 256, 512)
+		if in.typ.size > 16 {
+			in.length = 128
+		}
+		g.addBuffer(in.name, Input, pointee{in.typ, in.space, false}, in.length, g.oneIn(4))
+		g.inputs = append(g.inputs, in)
+	}
+	g.count = pick(g, 0, 1, 2, 3, 3, 4, 5, 7, 9)
+	g.addInteger("count", g.count)
+	g.addInteger("limit", max(int(g.kernel.Global[0])-g.IntN(4), 1))
+	if t := g.anyType(); g.oneIn(2) && (t.kind != floating || t.bits > 16) {
+		name := g.name("u")
+		g.addArg(t.name+" "+name, t, Arg{Name: name, Data: g.contents(t, 1)})
+		g.declare(object{name: name, typ: t, space: "private", writable: true, uniform: true, pinned: true, features: []string{"argument by value"}})
+	}
+}
+
+// addOutput adds a buffer in which each work-item has some cells of its own.
+func (g *generator) addOutput() {
+	o := object{name: g.name("out"), typ: g.denseType(), space: "global", writable: true}
+	cells, layout, feature := 1, "gid", "unit stride"
+	switch g.IntN(8) {
+	case 0, 1:
+		cells = pick(g, 2, 3, 4, 4, 5, 8)
+		layout, feature = fmt.Sprintf("gid * %d + $0", cells), "row of cells"
+		if o.typ.lanes == 1 {
+			g.rows = append(g.rows, input{o.name, o.typ, o.space, cells})
+		}
+	case 2:
+		cells = 2 + g.IntN(3)
+		layout, feature = "$0 * items + gid", "column of cells"
+	case 3:
+		layout, feature = "items - 1 - gid", "negative stride"
+	case 4:
+		if size := g.kernel.Global; g.kernel.Dims == 2 {
+			layout, feature = fmt.Sprintf("gx * %d + gy", size[1]), "transposed store"
+		}
+	}
+	o.features = []string{feature}
+	o.at = func() *node { return text(layout, g.index(cells)) }
+	to, aliased := pointee{o.typ, "global", true}, g.oneIn(8)
+	g.addBuffer(o.name, Output, to, cells*g.items(), !aliased && g.oneIn(4))
+	g.declare(o)
+	if aliased {
+		o.name, o.features = g.name("out"), []string{"aliased arguments"}
+		g.addArg(to.declare(o.name), o.typ, Arg{Name: o.name, Kind: Alias, Same: len(g.kernel.Args) - 1})
+		g.declare(o)
+	}
+}
+
+// vectorStore writes several cells of a row at once.
+func (g *generator) vectorStore() *node {
+	if !g.inKernel || len(g.rows) == 0 {
+		return nil
+	}
+	row := pick(g, g.rows...)
+	if slices.Contains(laneCounts, row.length) && g.oneIn(2) {
+		return statementOf(fmt.Sprintf("vstore%d($0, gid, %s);", row.length, row.name), g.value(row.typ.vector(row.length), g.depth)).has("vstore")
+	}
+	lanes := min(2+g.IntN(3), row.length)
+	template := fmt.Sprintf("vstore%d($0, 0, %s + gid * %d + $1);", lanes, row.name, row.length)
+	return statementOf(template, g.value(row.typ.vector(lanes), g.depth), g.index(row.length-lanes+1)).has("vstore")
+}
+
+// addShared declares memory with a cell for each work-item of the group, and gives the cell a value.
+func (g *generator) addShared(body *node, exchanged bool) {
+	t := tile{name: g.name("shared"), typ: g.anyType(), space: "local"}
+	switch choice := g.IntN(6); {
+	case choice == 0 && exchanged:
+		t.typ, t.space = g.denseType(), "global"
+		buffer := g.name("out")
+		g.addBuffer(buffer, Output, pointee{t.typ, "global", true}, g.groups()*g.groupSize(), false)
+		group := "(get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0)"
+		body.add(statementOf(fmt.Sprintf("global %s *%s = %s + (%s) * %d;", t.typ.name, t.name, buffer, group, g.groupSize())))
+	case choice == 1:
+		g.addArg("local "+t.typ.name+" *"+t.name, t.typ, Arg{Name: t.name, Kind: Local, Data: make([]byte, g.groupSize()*t.typ.size)})
+		body.add(text(t.name+"[lid] = $0;\n", g.result(t.typ)).has("local argument"))
+	default:
+		body.add(statementOf(fmt.Sprintf("local %s %s[%d];\n%[2]s[lid] = $0;", t.typ.name, t.name, g.groupSize()), g.result(t.typ)))
+	}
+	if exchanged {
+		g.declareTile(t)
+	} else {
+		g.declare(object{name: t.name + "[lid]", typ: t.typ, space: "local", writable: true})
+	}
+}
+
+func (g *generator) addTable() {
+	o := object{name: g.name("table"), typ: g.anyType(), space: "constant", uniform: true, features: []string{"constant table"}}
+	if !g.oneIn(4) {
+		o.typ = g.arrayOf(o.typ, pick(g, 2, 4, 5, 16))
+	}
+	if g.generic && g.oneIn(3) {
+		o.space, o.features = "global", []string{"program-scope variable"}
+	}
+	contents := g.initialiser(o.typ, false, func(t *ctype, _ bool) *node { return g.constant(t) })
+	g.declarations.add(statementOf(o.space+" "+o.typ.name+" "+o.name+" = $0;", contents))
+	g.tables = append(slices.Clip(g.tables), o)
+	g.declare(o)
+}
+
+func (g *generator) program() *Kernel {
+	g.chooseStyle()
+	g.chooseRange()
+	g.scope = scope{ranged: g.ids(), together: true, inKernel: true, trips: 1}
+	g.budget = 2 + g.IntN(pick(g, 4, 10, 18))
+	g.addBuffer("sums", Output, pointee{tUint, "global", true}, g.items(), false)
+	g.addBuffer("totals", Output, pointee{tUint, "global", true}, totalsLength, false)
+	g.addInputs()
+	for range 1 + g.IntN(2) {
+		g.addOutput()
+	}
+	if g.oneIn(3) {
+		g.addTable()
+	}
+	body := g.kernelBody()
+	attribute := ""
+	if size := g.kernel.Local; g.evenGroups() && g.oneIn(8) {
+		attribute = fmt.Sprintf("__attribute__((reqd_work_group_size(%d, %d, %d))) ", size[0], size[1], size[2])
+	}
+	template := "#pragma OPENCL FP_CONTRACT OFF\n$0$1" + attribute + "kernel void " + Name + "(" + strings.Join(g.parameters, ", ") + ") {\n$2$3}\n"
+	k := g.kernel
+	k.root = text(template, extensions(), g.declarations, g.declareIDs(body), body).has(g.rangeFeatures()...)
+	k.Source, k.Options = k.root.source(), "-cl-std=CL1.2"
+	if g.modern {
+		k.Options = "-cl-std=CL3.0"
+	}
+	k.Options += " -cl-fp32-correctly-rounded-divide-sqrt -w"
+	return k
+}
+
+func extensions() *node {
+	all := &node{role: list}
+	for _, name := range []string{"fp16", "int64_base_atomics", "int64_extended_atomics"} {
+		all.add(statementOf("#pragma OPENCL EXTENSION cl_khr_" + name + " : enable"))
+	}
+	return all
+}
+
+func (g *generator) kernelBody() *node {
+	body, first := &node{role: list}, len(g.objects)
+	if g.barriers {
+		body.add(statementOf(fmt.Sprintf("local uint bins[%d];", bins)))
+		for range pick(g, 1, 1, 2) {
+			g.addShared(body, true)
+		}
+	}
+	if g.oneIn(8) {
+		g.addShared(body, false)
+	}
+	if !g.barriers && g.fault.Kind == "" {
+		if g.oneIn(3) {
+			body.add(statementOf(pick(g, "if (gx >= limit) return;", "if (gx < 1 || gx > limit - 1) return;", "if (!(gid < items - count && gx < limit)) return;")).has("bounds guard"))
+		}
+		if g.oneIn(3) {
+			g.allow("return")
+		}
+	}
+	body.add(g.declareOf(g.numberType()))
+	for range g.IntN(3) {
+		body.add(g.declareVariable())
+	}
+	if g.fault.Kind != "" {
+		for after := g.IntN(g.budget + 1); g.budget > after; {
+			body.add(g.statement())
+		}
+		body.add(g.plantFault(body))
+	}
+	for g.budget > 0 {
+		body.add(g.statement())
+	}
+	body.add(g.checksum("sum", first), statementOf("sums[gid] = sum;"))
+	return body
+}
