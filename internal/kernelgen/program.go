@@ -328,7 +328,7 @@ func (g *generator) kernelBody() *node {
 		body.add(g.declareVariable())
 	}
 	if g.fault.Kind != "" {
-		for after := g.IntN(g.budget + 1); g.budget > after; {
+		for after := g.IntN(max(g.budget, 0) + 1); g.budget > after; {
 			body.add(g.statement())
 		}
 		body.add(g.plantFault(body))
