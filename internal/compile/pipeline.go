@@ -4,6 +4,7 @@ package compile
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/builtin"
@@ -80,9 +81,14 @@ type Debug struct {
 	After func(pass string, m *ir.Module)
 	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
 	Width int
+	// Tuning is that of every variant on a CPU.
+	Tuning abi.Tuning
 	// Exact makes a GPU divide, take roots and choose between zeros as a CPU does.
 	Exact bool
 }
+
+// Any reports whether a field is set.
+func (d *Debug) Any() bool { return !reflect.ValueOf(*d).IsZero() }
 
 // Kernel compiles a copy of one of the program's kernels for launches of which the facts hold. The
 // module has all that the kernel reaches, callees before callers, and so the kernel last.

@@ -52,6 +52,7 @@ type configuration struct {
 	device   device.Device
 	optimise bool
 	width    int
+	tuning   abi.Tuning
 	detour   func(*compile.Program, *ir.Func) (*compile.Program, error) // writes the program and reads it back
 }
 
@@ -59,7 +60,7 @@ type configuration struct {
 var configurations = sync.OnceValue(func() (all []configuration) {
 	for _, target := range slices.Backward(cpu.Targets()) {
 		d := cpu.New(cpu.Options{Target: target, Threads: 2})
-		all = append(all, configuration{target + "-unoptimised", d, false, 0, nil}, configuration{target, d, true, 0, nil})
+		all = append(all, configuration{name: target + "-unoptimised", device: d}, configuration{name: target, device: d, optimise: true})
 	}
 	return all
 })
@@ -69,13 +70,16 @@ func (l *Launch) configurations() []configuration {
 	fastest := all[len(all)-1]
 	if l.Source != "" {
 		all = slices.Insert(all, len(all)-1,
-			configuration{"spirv", fastest.device, true, 0, throughSPIRV}, configuration{"binary", fastest.device, true, 0, throughBinary})
+			configuration{name: "spirv", device: fastest.device, optimise: true, detour: throughSPIRV},
+			configuration{name: "binary", device: fastest.device, optimise: true, detour: throughBinary})
 	}
 	for _, c := range configurations() {
 		if l.EveryWidth && c.optimise && c.device.Info().Target != "interp" {
 			for _, width := range []int{1, 4, 8, 16, 32} {
-				all = append(all, configuration{fmt.Sprintf("%s-width-%d", c.name, width), c.device, true, width, nil})
+				all = append(all, configuration{name: fmt.Sprintf("%s-width-%d", c.name, width), device: c.device, optimise: true, width: width})
 			}
+			tuning := abi.Tuning{Width: 16, Prefetch: true, OtherGathers: true}
+			all = append(all, configuration{name: c.name + "-tuned", device: c.device, optimise: true, tuning: tuning})
 		}
 	}
 	return all
@@ -218,7 +222,7 @@ func (r *prepared) run(c configuration) error {
 		program, function = *back, back.Module.Func(r.kernel.Name)
 	}
 	program.Optimise, program.Debug.Verify = program.Optimise && c.optimise, true
-	program.Debug.Width = c.width
+	program.Debug.Width, program.Debug.Tuning = c.width, c.tuning
 	loaded, err := c.device.Load(&program)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -25,10 +26,12 @@ const (
 )
 
 type cpu struct {
-	info    device.Info
-	engine  *engine
-	pool    pool
-	runners runnerList
+	info              device.Info
+	engine            *engine
+	tunes, logsTuning bool
+	tuners            atomic.Uint32
+	pool              pool
+	runners           runnerList
 }
 
 // New returns the device. It starts no thread until a launch can use one; those then last as long as
@@ -37,6 +40,14 @@ type cpu struct {
 func New(options Options) device.Device {
 	m := describeMachine()
 	c := &cpu{engine: chooseEngine(cmp.Or(options.Target, os.Getenv("TREFOIL_ISA")))}
+	switch tune := os.Getenv("TREFOIL_TUNE"); tune {
+	case "0":
+	default:
+		warn("TREFOIL_TUNE is %q, not 0, 1 or log; using 1", tune)
+		fallthrough
+	case "", "1", "log":
+		c.tunes, c.logsTuning = true, tune == "log"
+	}
 	threads := options.Threads
 	if threads <= 0 {
 		threads = device.Setting("TREFOIL_THREADS", 1, m.processors)

@@ -38,10 +38,14 @@ type executable interface {
 	free()
 }
 
+// tunable is an executable that other tunings may better.
+type tunable interface{ leeway() abi.Leeway }
+
 // thread is what one thread needs to run work-groups.
 type thread struct {
 	jit.Context
 	interpreter    interp.Machine
+	laps           [lapSlots]lap
 	private, local hostmem.Guarded
 }
 

@@ -21,6 +21,7 @@ type program struct {
 	cpu       *cpu
 	source    *compile.Program
 	variables hostmem.Variables
+	tuning    sync.WaitGroup // builds in the background
 
 	mu      sync.Mutex
 	kernels map[*ir.Func]*kernel
@@ -39,6 +40,7 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 }
 
 func (p *program) Free() {
+	p.tuning.Wait()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, k := range p.kernels {
@@ -99,7 +101,7 @@ func (k *kernel) Info() device.KernelInfo { return k.info }
 
 // facts returns all that can be promised of a launch.
 func (k *kernel) facts(l *device.Launch) abi.Facts {
-	facts := abi.Facts{ZeroOffset: l.Offset == [3]uint64{}, SmallIDs: true}
+	facts := abi.Facts{ZeroOffset: l.Offset == [3]uint64{}, SmallIDs: true, Tuning: k.program.source.Debug.Tuning}
 	facts.SmallObjects, facts.NoAlias = k.traits.MemoryFacts(l)
 	uniform := true
 	for dim, size := range l.Global {
@@ -123,7 +125,10 @@ func (k *kernel) variant(facts abi.Facts) *variant {
 	v, facts := k.lookUp(facts)
 	if v == nil {
 		v = &variant{facts: facts}
-		v.err = k.compile(v)
+		began := now()
+		if v.err = k.compile(v); v.err == nil {
+			k.tune(v, now()-began)
+		}
 		grown := append(slices.Clip(*k.variants.Load()), v)
 		k.variants.Store(&grown)
 	}

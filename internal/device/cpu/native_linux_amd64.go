@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/trefoil-cl/trefoil/internal/jit"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
@@ -64,3 +65,5 @@ func (n native) run(t *thread) error {
 }
 
 func (n native) free() { n.mapped.Free() }
+
+func (n native) leeway() abi.Leeway { return n.generated.Leeway }

@@ -45,6 +45,22 @@ type Facts struct {
 	// one can be computed in 32 bits.
 	SmallObjects bool
 	NoAlias      bool // no two pointer arguments reach the same memory
+
+	Tuning Tuning
+}
+
+// Tuning holds the choices about a variant's code that change its speed and not its results, and
+// that only a race can settle. The zero Tuning is the compiler's guess.
+type Tuning struct {
+	Width        uint8 // work-items at once
+	Prefetch     bool  // ask early for the memory that later vectors will want
+	OtherGathers bool  // gather and scatter by instruction where the guess is by lane, or the reverse
+}
+
+// Leeway says which choices would change a variant's code.
+type Leeway struct {
+	Width                       int // that it has
+	AnyWidth, Prefetch, Gathers bool
 }
 
 // The bounds behind Facts. Both leave room for the idle lanes of a vector.

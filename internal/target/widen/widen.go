@@ -9,6 +9,7 @@ package widen
 import (
 	"slices"
 
+	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/opt"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
@@ -33,6 +34,8 @@ type Options struct {
 	// Locals holds the offset of each local variable, and Address gives the place of any other global.
 	Locals  map[*ir.Global]int
 	Address func(*ir.Global) uint64
+	// Diverges, if set, is told of each branch that the lanes may take differently.
+	Diverges func(diag.Pos)
 	// After, if set, sees the module after each step.
 	After func(step string, m *ir.Module)
 }
@@ -49,7 +52,7 @@ type widener struct {
 
 // Kernel widens the last function of m, and uses m up. The last function of the result is the
 // entry, which runs the work-groups that the abi.Group names.
-func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
+func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	kernel := m.Funcs[len(m.Funcs)-1]
 	w := &widener{Options: options, callees: map[*ir.Func]*callee{}}
 	w.barriers = anyOp(m, ir.OpBarrier)
@@ -62,11 +65,12 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
 
 	// A kernel that ends up one work-item wide is better off with its own vectors.
 	var withVectors *ir.Module
-	if w.Optimise && w.Width <= 1 && slices.ContainsFunc(m.Funcs, hasVectors) {
+	if w.Optimise && w.Width <= 1 && w.Facts.Tuning.Width <= 1 && slices.ContainsFunc(m.Funcs, hasVectors) {
 		withVectors = ir.Extract(kernel)
 	}
 	body, ids := w.prepare(m, false)
-	w.width = w.chooseWidth(m, body, ids, withVectors)
+	choice = w.chooseWidth(m, body, ids, withVectors)
+	w.width = choice.Width
 	if w.width == 1 && withVectors != nil {
 		m = withVectors
 		body, ids = w.prepare(m, true)
@@ -93,7 +97,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, width int) {
 	}
 	wide.Globals = nil
 	w.after("bind", wide)
-	return wide, w.width
+	return wide, choice
 }
 
 // prepare brings a module to the form that is widened, and returns its kernel and the ids it takes.
@@ -123,7 +127,16 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) (*structure, []id) {
 
 func (w *widener) analyse(s *structure, params []shape, slotStrides []int64) *analysis {
 	a := &analysis{structure: s, params: params, slotStrides: slotStrides, scalar: w.width == 1, smallObjects: w.Facts.SmallObjects}
-	return a.run()
+	a.run()
+	for b := ir.BlockID(0); w.Diverges != nil && int(b) < len(s.f.Blocks); b++ {
+		if a.diverges(b) && !s.f.Blocks[b].Cold {
+			condition := s.f.Arg(s.f.Terminator(b), 0)
+			if !a.isGuard(condition, true, 0) && !a.isGuard(condition, false, 0) {
+				w.Diverges(s.f.Instr(condition).Pos)
+			}
+		}
+	}
+	return a
 }
 
 func (w *widener) after(step string, m *ir.Module) {

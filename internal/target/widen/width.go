@@ -34,29 +34,56 @@ func (w *widener) spansRows() bool {
 	return x != 0 && x < minWidth && x*y*z >= 2*minWidth && w.Width != 1
 }
 
-func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVectors *ir.Module) int {
-	row, register := w.loopSizes()[0], w.Machine.RegisterBytes/4
+// Choice is a kernel's width.
+type Choice struct {
+	Width  int
+	Reason string // for the author, unless it is the usual one
+	// Free says that any other would do as well, if perhaps not as fast.
+	Free bool
+}
+
+func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVectors *ir.Module) Choice {
+	row := w.loopSizes()[0]
 	switch {
 	case w.subGroups:
-		return abi.SubGroupSize
+		return Choice{Width: abi.SubGroupSize, Reason: "that is the size of a sub-group"}
 	case w.Width != 0:
-		return w.Width
-	case row != 0 && row < minWidth-1, waitsForOthers(m), hasLongWaits(m):
-		return 1
+		return Choice{Width: w.Width}
+	case row != 0 && row < minWidth-1:
+		return Choice{Width: 1, Reason: "its work-groups are too narrow for a vector"}
+	case waitsForOthers(m):
+		return Choice{Width: 1, Reason: "a loop waits on memory, and its lanes would wait for each other"}
+	case hasLongWaits(m):
+		return Choice{Width: 1, Reason: "its control flow is too tangled for vectors"}
 	case !w.Optimise && anyOp(m, ir.OpAtomicRMW): // calls and slots hide whether it polls
-		return 1
+		return Choice{Width: 1, Reason: "it has atomics and is not optimised"}
 	}
-	f := kernel.f
+	choice := Choice{Width: int(w.Facts.Tuning.Width)}
+	if choice.Width == 0 {
+		choice = w.guessWidth(kernel, ids, withVectors)
+	}
+	if w.privateBytes(m, kernel.f)*float64(choice.Width) > maxWidePrivate {
+		return Choice{Width: 1, Reason: "its private memory is too large to have a copy for each lane"}
+	}
+	// Code that counts on lanes running in step, as a warp's do, should not change its luck as it runs.
+	choice.Free = !slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
+		return anyValue(f, func(v ir.Value) bool { return f.Op(v) == ir.OpLoad && f.Instr(v).Flags&ir.Volatile != 0 })
+	})
+	return choice
+}
+
+func (w *widener) guessWidth(kernel *structure, ids []id, withVectors *ir.Module) Choice {
+	f, row, register := kernel.f, w.loopSizes()[0], w.Machine.RegisterBytes/4
 	a := &analysis{
 		structure: kernel, params: idShapes(len(f.Params)-len(ids), ids, false),
 		slotStrides: findSlotUse(f).strides(f), smallObjects: w.Facts.SmallObjects,
 	}
 	cost := estimate(a.run(), register)
-	if withVectors != nil {
-		cost.scalar = min(cost.scalar, float64(register)*ownVectorsCost(withVectors.Funcs[len(withVectors.Funcs)-1], register))
-	}
-	if cost.vector > cost.scalar {
-		return 1
+	switch {
+	case withVectors != nil && cost.vector > float64(register)*ownVectorsCost(withVectors.Funcs[len(withVectors.Funcs)-1], register):
+		return Choice{Width: 1, Reason: "its own vectors fill the registers better"}
+	case cost.vector > cost.scalar:
+		return Choice{Width: 1, Reason: "most of its work is on scattered addresses"}
 	}
 	width := register
 	if cost.wordShare < 0.25 && cost.pressure > w.Machine.Registers {
@@ -69,10 +96,7 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVec
 	for row != 0 && width > minWidth && width >= 2*row {
 		width /= 2
 	}
-	if w.privateBytes(m, f)*float64(width) > maxWidePrivate {
-		return 1
-	}
-	return width
+	return Choice{Width: width}
 }
 
 // maxWidePrivate keeps the copies of private variables for idle lanes from exhausting a target's stack.
@@ -117,7 +141,7 @@ func estimate(a *analysis, lanes int) cost {
 		weight := loopWeight(int(a.depth[b]))
 		idling := 1.0
 		if a.inDivergentLoop(b) {
-			idling = 2 // a vector runs as long as its slowest lane
+			idling = 1 + float64(lanes)/8 // a vector runs as long as its slowest lane
 		}
 		for _, v := range f.Blocks[b].Values {
 			scalar, vector := a.opCost(v, float64(lanes))

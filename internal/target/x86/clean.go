@@ -96,7 +96,7 @@ func (b *block) foldLoads(uses, loadAt []int32, broadcasts bool) {
 			}
 		}
 		switch {
-		case in.op.has(writes) || in.kept:
+		case in.op.has(writes) || in.kept && in.op != opPrefetch:
 			lastWrite = int32(i + 1)
 		case in.area != noMemory && (in.op.has(plainLoad) || in.op == opVpbroadcastd || in.op == opVpbroadcastq):
 			loadAt[in.dst] = int32(i + 1)

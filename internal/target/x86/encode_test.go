@@ -51,7 +51,7 @@ func sample(op opcode, rng *rand.Rand) realInst {
 		in.size = 1
 	case opMovsxd:
 		in.size = 8
-	case opLea, opXchg, opXadd, opVmaskLoadD, opVmaskLoadQ, opVmaskedLoad:
+	case opLea, opPrefetch, opXchg, opXadd, opVmaskLoadD, opVmaskLoadQ, opVmaskedLoad:
 		mustBeMemory = true
 	case opVmovScalar, opVstoreScalar:
 		in.size, mustBeMemory = scalarOf(in.double), true

@@ -155,6 +155,7 @@ var encodings = [numOpcodes]encoding{
 	opXchg:     {"xchg", formTied, 0, 0, 0x87, 0, whole, sized | writes},
 	opXadd:     {"xadd", formTied, 0, m0F, 0xc1, 0, whole, sized | writes | locked},
 	opCmpxchg:  {"cmpxchg", formStore, 0, m0F, 0xb1, 0, whole, sized | writes | locked},
+	opPrefetch: {"prefetcht0", formOne, 0, m0F, 0x18, 1, 1, 0},
 	opMfence:   {"mfence", formSpecial, 0, m0F, 0xae, 6, whole, writes},
 	opUd2:      {"ud2", formNone, 0, m0F, 0x0b, 0, whole, writes},
 	opRet:      {"ret", formNone, 0, 0, 0xc3, 0, whole, writes},

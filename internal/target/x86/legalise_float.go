@@ -140,6 +140,7 @@ func isNonNegative(f *ir.Func, x ir.Value) bool {
 	}
 }
 
+// floatToInt treats scalars as it does vectors, so that the result out of range is the same at every width.
 func (l legaliser) floatToInt(op ir.Op, t ir.Type, x ir.Value) ir.Value {
 	from, elem := l.F.Type(x), t.Elem()
 	switch {
@@ -147,14 +148,12 @@ func (l legaliser) floatToInt(op ir.Op, t ir.Type, x ir.Value) ir.Value {
 		return l.to(op, elem, l.to(ir.OpFExt, ir.F32, x))
 	case t.Bits() < 32:
 		return l.to(ir.OpTrunc, elem, l.to(ir.OpFToS, ir.I32, x))
-	case t.IsVector() && l.AVX512:
+	case l.AVX512:
 		return ir.None
 	case op == ir.OpFToS && t.Bits() == 64 && t.IsVector():
 		return l.laneByLane(op, t, x)
 	case op == ir.OpFToS:
 		return ir.None
-	case t == ir.I32:
-		return l.to(ir.OpTrunc, elem, l.to(ir.OpFToS, ir.I64, x))
 	}
 	// Bring the upper half of the range within that of the signed conversion.
 	middle := l.F.ConstFloat(from, math.Ldexp(1, t.Bits()-1))

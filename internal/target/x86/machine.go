@@ -150,7 +150,7 @@ type loop struct {
 }
 
 type function struct {
-	*Target
+	*unit
 	source   *ir.Func
 	blocks   []block
 	vregs    []vregInfo

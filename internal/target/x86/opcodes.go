@@ -54,6 +54,7 @@ const (
 	opXchg
 	opXadd
 	opCmpxchg
+	opPrefetch
 	opMfence
 	opUd2
 	opRet

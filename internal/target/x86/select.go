@@ -27,6 +27,7 @@ type selector struct {
 	constants  map[vregInfo]vreg
 	shared     map[inst]vreg // results that the current block can use again
 	slotAt     []int
+	prefetched map[address]bool // in this block, by cache line
 	cuts       []cut
 
 	current ir.BlockID
@@ -35,15 +36,15 @@ type selector struct {
 	insts   []inst
 }
 
-func selectFunc(target *Target, f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
+func selectFunc(u *unit, f *ir.Func, p *pool, callees map[*ir.Func]int) *function {
 	for i := range f.Params {
 		f.Param(i) // so that no value is made while the tables below are in use
 	}
-	fn := &function{Target: target, source: f, blocks: arrangeBlocks(f)}
+	fn := &function{unit: u, source: f, blocks: arrangeBlocks(f)}
 	s := &selector{
 		function: fn, f: f, pool: p, callees: callees, uses: make([]int32, f.NumValues()), readByLane: map[ir.Value]bool{},
 		parts: make([][]vreg, f.NumValues()), masks: make([]maskForm, f.NumValues()),
-		constants: map[vregInfo]vreg{}, shared: map[inst]vreg{},
+		constants: map[vregInfo]vreg{}, shared: map[inst]vreg{}, prefetched: map[address]bool{},
 		slotAt: slices.Repeat([]int{-1}, len(f.Slots)),
 	}
 	expected := s.survey()
@@ -53,6 +54,7 @@ func selectFunc(target *Target, f *ir.Func, p *pool, callees map[*ir.Func]int) *
 	for b := range ir.BlockID(len(f.Blocks)) {
 		s.current, s.first = b, len(s.insts)
 		clear(s.shared)
+		clear(s.prefetched)
 		for _, v := range f.Blocks[b].Values {
 			s.origin = v
 			s.value(v)

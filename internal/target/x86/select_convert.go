@@ -78,6 +78,9 @@ func (s *selector) convertScalar(op ir.Op, to, from ir.Type, x ir.Value) vreg {
 		return s.vec(byLane{opVcvtsi2ss, opVcvtsi2sd}.in(l), scalarSize(from), 0, s.repeated(l, 0)[0], r)
 	case ir.OpFToS:
 		return s.gpr(byLane{opVcvttss2si, opVcvttsd2si}.in(s.layoutOf(from)), size, 0, r)
+	case ir.OpFToU:
+		instruction := numberConversions[op][laneSize(from)/8].in(s.layoutOf(to))
+		return s.toGeneralRegister(s.vec(instruction, 16, 0, r), size)
 	}
 	return r // Trunc
 }

@@ -1,9 +1,9 @@
 package x86
 
-// Gathers and scatters. AVX2 has no scatter, and its gather takes 25 cycles or more for 8 lanes on
-// AMD's cores and on those of Intel's that have the microcode against Gather Data Sampling. A load
-// for each lane takes about 10, so the instruction is kept for cold code, where its size counts.
-// The instructions of AVX-512 move 16 lanes in little more time, and serve all but narrow lanes.
+// Gathers and scatters, by instruction or by lane. AVX2 has no scatter, and its gather takes 25 cycles
+// or more for 8 lanes on AMD's cores and on those of Intel's that have the microcode against Gather
+// Data Sampling, where a load for each lane takes about 10. The instructions of AVX-512 move 16 lanes
+// in little more time. Those are the guesses; cold code takes the instruction, since its size counts.
 
 import (
 	"slices"
@@ -25,18 +25,25 @@ func (s *selector) setAside(t ir.Type, offset int32, parts []vreg) {
 	s.storeInHalves(t, address{area: areaScratch, disp: offset}, parts)
 }
 
+// byInstruction decides how to gather or scatter a type, where there is an instruction.
+func (s *selector) byInstruction(t ir.Type) bool {
+	if t.Bits() < 32 || s.blocks[s.current].cold {
+		return t.Bits() >= 32
+	}
+	s.leeway.Gathers = true
+	return s.AVX512 != s.tuning.OtherGathers
+}
+
 func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vreg {
-	cold := s.blocks[s.current].cold
+	s.remarkHere(gathers)
 	switch {
-	case s.AVX512 && t.Bits() >= 32:
+	case s.byInstruction(t):
 		return s.gatherInstructions(t, addr, indices, mask)
-	case s.f.IsConst(mask, 1) && (!cold || t.Bits() < 32):
+	case s.f.IsConst(mask, 1):
 		return s.loadLanes(t, addr, indices, s.regs(indices))
-	case t.Bits() < 32:
+	case t.Bits() < 32 && (s.blocks[s.current].cold || !s.AVX512):
 		s.laneLoop(gathering, t, addr, indices, mask)
 		return s.load(asLanes(t), address{area: areaScratch, disp: scratchValues}, false)
-	case cold:
-		return s.gatherInstructions(t, addr, indices, mask)
 	}
 	return s.loadLanes(t, addr, indices, s.harmlessIndices(indices, mask))
 }
@@ -46,15 +53,18 @@ func (s *selector) harmlessIndices(indices, mask ir.Value) []vreg {
 	t := s.f.Type(indices)
 	l, size := s.layoutOf(t), uint8(t.ElemSize())
 	first := address{area: areaScratch, index: s.gpr(opTzcnt, 4, 0, s.maskBits(mask)), scale: size}
-	s.store(t, address{area: areaScratch}, s.regs(indices))
+	s.setAside(t, 0, s.regs(indices))
 	safe := s.broadcast(l, s.toVectorRegister(s.load(t.Elem(), first, false)[0], size))
-	return s.lanewise(opVblendvps, l, 0, safe, s.regs(indices), s.plainMask(mask, int(size)))
+	on, given := s.plainMask(mask, int(size)), s.regs(indices)
+	if s.AVX512 {
+		return s.each(l.count, func(i int) vreg { return s.blendByOpmask(l, on[i], given[i], safe[i]) })
+	}
+	return s.lanewise(opVblendvps, l, 0, safe, given, on)
 }
 
-// loadLanes loads every lane by itself. parts holds the indices to use.
-func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []vreg) []vreg {
-	f, l, size := s.f, s.layoutOf(t), scalarSize(t)
-	indexType := f.Type(indices)
+// laneAddresses returns a function that gives the address of a lane. parts holds the indices to use.
+func (s *selector) laneAddresses(addr address, indices ir.Value, parts []vreg) func(lane int) address {
+	f, indexType := s.f, s.f.Type(indices)
 	constant := parts[0] == s.reg(indices) && f.Op(indices) == ir.OpVector && !slices.ContainsFunc(f.Args(indices), func(v ir.Value) bool {
 		n, ok := s.smallConstant(v)
 		return !ok || max(n, -n)*int64(addr.scale) >= maxDisplacement
@@ -62,7 +72,7 @@ func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []
 	if !constant {
 		s.setAside(indexType, 0, parts)
 	}
-	addressOf := func(lane int) address {
+	return func(lane int) address {
 		at := addr
 		if constant {
 			index, _ := f.ConstSigned(f.Arg(indices, lane))
@@ -72,7 +82,12 @@ func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []
 		at.index = s.def(general, inst{op: op, size: 8, area: areaScratch, disp: int32(lane * indexType.ElemSize())})
 		return at
 	}
-	if t.Bits() < 32 {
+}
+
+// loadLanes loads every lane by itself.
+func (s *selector) loadLanes(t ir.Type, addr address, indices ir.Value, parts []vreg) []vreg {
+	l, size, addressOf := s.layoutOf(t), scalarSize(t), s.laneAddresses(addr, indices, parts)
+	if t.Bits() < 32 || s.AVX512 {
 		return s.buildVector(l, size, func(lane int) vreg { return s.load(ir.Int(t.Bits()), addressOf(lane), false)[0] })
 	}
 	perPart, words := int(l.size/size), int64(size/4)
@@ -143,12 +158,21 @@ func (s *selector) scatterInstructions(addr address, indices, values, mask ir.Va
 
 func (s *selector) scatter(addr address, indices, values, mask ir.Value) {
 	t := s.f.Type(values)
-	if s.AVX512 && t.Bits() >= 32 {
+	s.remarkHere(scatters)
+	if s.AVX512 && s.byInstruction(t) {
 		s.scatterInstructions(addr, indices, values, mask)
 		return
 	}
 	s.setAside(asLanes(t), scratchValues, s.regs(values))
-	s.laneLoop(scattering, t, addr, indices, mask)
+	if !s.f.IsConst(mask, 1) || s.blocks[s.current].cold {
+		s.laneLoop(scattering, t, addr, indices, mask)
+		return
+	}
+	addressOf, word := s.laneAddresses(addr, indices, s.regs(indices)), asLanes(t).Elem()
+	for lane := range t.Lanes() {
+		value := s.load(word, address{area: areaScratch, disp: int32(scratchValues + lane*word.Size())}, false)
+		s.store(ir.Int(t.Bits()), addressOf(lane), value)
+	}
 }
 
 // laneLoop moves the lanes that are on between memory and the values in the scratch area. The

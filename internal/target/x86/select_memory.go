@@ -74,6 +74,7 @@ func (s *selector) memory(v ir.Value) {
 		return
 	}
 	addr, size := s.addressOf(args[0], in.Op != ir.OpGather && in.Op != ir.OpScatter), scalarSize(in.Type)
+	s.prefetch(v, addr)
 	switch in.Op {
 	case ir.OpLoad, ir.OpAtomicLoad:
 		s.parts[v] = s.load(in.Type, addr, in.Op == ir.OpAtomicLoad || in.Flags&ir.Volatile != 0)
@@ -106,6 +107,27 @@ func (s *selector) memory(v ir.Value) {
 		s.scatter(addr, args[1], args[2], args[3])
 	default:
 		panic(s.unexpected(v))
+	}
+}
+
+// prefetch asks for what the same access will want some vectors later. The processor does that by
+// itself, but only for some thirty streams, and not while it computes between them.
+func (s *selector) prefetch(v ir.Value, addr address) {
+	const line, ahead = 64, 512
+	t := s.f.Type(v)
+	if t == ir.Void {
+		t = s.f.Type(s.f.Arg(v, 1))
+	}
+	if op := s.f.Op(v); op == ir.OpGather || op == ir.OpScatter || !t.IsVector() || s.f.Type(s.f.Arg(v, 0)).Space != ir.SpaceGlobal || s.blocks[s.current].cold {
+		return
+	}
+	s.leeway.Prefetch = true
+	for offset := 0; s.tuning.Prefetch && offset < t.Size(); offset += line {
+		later := addr.plus(ahead + offset)
+		if later.disp &^= line - 1; !s.prefetched[later] {
+			s.prefetched[later] = true
+			s.do(later.apply(inst{op: opPrefetch, size: 4, kept: true}))
+		}
 	}
 }
 

@@ -130,6 +130,10 @@ func (s *selector) chooseByOpmask(l layout, k vreg, x, y ir.Value, i int) vreg {
 	if s.f.IsConst(y, 0) {
 		return s.orZero(l, k, on)
 	}
+	return s.blendByOpmask(l, k, on, off)
+}
+
+func (s *selector) blendByOpmask(l layout, k, on, off vreg) vreg {
 	return s.def(vector, inst{op: opVpblendm, size: l.size, double: l.double, src: [numSources]vreg{off, on, srcMask: k}})
 }
 

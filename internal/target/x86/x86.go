@@ -13,6 +13,7 @@ import (
 
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/widen"
 )
 
@@ -22,10 +23,12 @@ const maxStack = 1 << 30
 // Code is a module as machine code.
 type Code struct {
 	Bytes []byte
-	Width int // how many work-items it runs at once
+	abi.Leeway
 	Stack int // the bytes that it needs below the stack pointer, with all that it calls
 	// Listing is the code as text, if that was asked for.
 	Listing string
+	// Remarks comes with the listing.
+	Remarks []Remark
 	// Symbols lists the functions; the kernel is last.
 	Symbols []Symbol
 
@@ -44,38 +47,56 @@ func (c *Code) Position(offset int) diag.Pos {
 	return c.lines[i].pos
 }
 
+// unit is one module's way through the target.
+type unit struct {
+	*Target
+	tuning  abi.Tuning
+	leeway  abi.Leeway
+	listing bool
+	remarks []Remark
+}
+
 // Compile widens a kernel, the last function of m, and generates its code. It uses m up.
 func (t *Target) Compile(m *ir.Module, options widen.Options, listing bool) (*Code, error) {
 	options.Machine = t.machine()
-	wide, width := widen.Kernel(m, options)
+	u := &unit{Target: t, tuning: options.Facts.Tuning, listing: listing}
+	if listing {
+		options.Diverges = func(pos diag.Pos) { u.remark(pos, diverges) }
+	}
+	pos := m.Funcs[len(m.Funcs)-1].Pos
+	wide, choice := widen.Kernel(m, options)
+	u.leeway = abi.Leeway{Width: choice.Width, AnyWidth: choice.Free}
 	for _, f := range wide.Funcs {
 		legalise(t, f)
 	}
 	if options.After != nil {
 		options.After("legalise", wide)
 	}
-	code, err := t.generate(wide, listing)
-	if err == nil {
-		code.Width = width
+	code, err := u.generate(wide)
+	if err == nil && listing {
+		code.Remarks = u.collectRemarks(pos, choice)
 	}
 	return code, err
 }
 
 // generate takes legal IR, in which callees come first and the entry last.
-func (t *Target) generate(m *ir.Module, listing bool) (*Code, error) {
+func (u *unit) generate(m *ir.Module) (*Code, error) {
 	e := emitter{module: m}
 	e.bytes(0xe9) // jmp
 	toEntry := e.reference(0)
-	if listing {
+	if u.listing {
 		e.listing = &strings.Builder{}
 	}
 	constants := &pool{offsets: map[string]int32{}}
 	index, stack := make(map[*ir.Func]int, len(m.Funcs)), make([]int, len(m.Funcs))
 	for i, f := range m.Funcs {
 		index[f] = i
-		fn := selectFunc(t, f, constants, index)
+		fn := selectFunc(u, f, constants, index)
 		fn.clean()
 		a := allocate(fn, constants)
+		if u.listing {
+			a.remarkOnSpills()
+		}
 		frame := a.layOutFrame()
 		if stack[i] = frame.size + 8 + deepestCall(fn, stack); stack[i] > maxStack {
 			return nil, fmt.Errorf("its private memory comes to %d bytes for the work-items that run together; the limit is %d", stack[i], maxStack)
@@ -90,9 +111,9 @@ func (t *Target) generate(m *ir.Module, listing bool) (*Code, error) {
 	last := len(m.Funcs) - 1
 	e.patch(toEntry, e.starts[last])
 	var overrun [32]byte // a shuffle may read a short constant as a long one
-	code := &Code{Bytes: append(append(e.encoder.code, constants.data...), overrun[:]...), Stack: stack[last], lines: e.lines}
+	code := &Code{Bytes: append(append(e.encoder.code, constants.data...), overrun[:]...), Leeway: u.leeway, Stack: stack[last], lines: e.lines}
 	code.Symbols = e.symbols(int(poolStart))
-	if listing {
+	if u.listing {
 		code.Listing = e.listing.String() + constants.String()
 	}
 	return code, nil
