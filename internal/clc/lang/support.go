@@ -101,7 +101,6 @@ var Extensions = []Extension{
 	{"cl_khr_integer_dot_product", 2, true},
 	{"cl_khr_local_int32_base_atomics", 1, true},
 	{"cl_khr_local_int32_extended_atomics", 1, true},
-	{"cl_khr_spirv_extended_debug_info", 1, false},
 	{"cl_khr_spirv_linkonce_odr", 1, false},
 	{"cl_khr_spirv_no_integer_wrap_decoration", 1, false},
 	{"cl_khr_spirv_queries", 1, false},
