@@ -9,8 +9,10 @@ import (
 	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/device/cuda"
+	"github.com/trefoil-cl/trefoil/internal/diskcache"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
@@ -31,6 +33,7 @@ func openPlatform() (*runtime.Platform, error) {
 		// spare places, a flushed command or a worker would wait that long for one.
 		goruntime.GOMAXPROCS(host.Info().ComputeUnits + 2)
 		paceCollector()
+		compile.DiskCache = diskcache.FromEnvironment()
 		p := runtime.NewPlatform(host).WithCards(runtime.Cards{Find: cuda.Cards, Found: func(d *runtime.Device) { handleOf(d) }})
 		devices, _ := p.Devices(cl.DeviceTypeCPU) // it has one
 		for _, d := range devices {

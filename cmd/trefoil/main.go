@@ -11,9 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/diskcache"
 )
 
 func main() {
+	compile.DiskCache = diskcache.FromEnvironment()
 	args, buildArgs := splitBuildOptions(os.Args[1:])
 	root := &cobra.Command{
 		Use:           "trefoil",

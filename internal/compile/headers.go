@@ -16,9 +16,14 @@ import (
 )
 
 type headerFinder struct {
-	source Source
-	dirs   []string
-	read   map[string]string // the files found so far
+	source  Source
+	dirs    []string
+	read    map[string]string // the files found so far
+	missing []string          // the paths tried in vain
+}
+
+func newHeaderFinder(source Source, options *Options) *headerFinder {
+	return &headerFinder{source: source, dirs: options.IncludeDirs, read: map[string]string{}}
 }
 
 // find tries the embedded headers; then, for a quoted name, the directory of the file that asks;
@@ -45,6 +50,7 @@ func (h *headerFinder) find(include pp.Include) (pp.Source, error) {
 		if text, err := h.file(path); !errors.Is(err, fs.ErrNotExist) {
 			return pp.Source{Name: path, Text: text}, err
 		}
+		h.missing = append(h.missing, path)
 	}
 	if filepath.IsAbs(name) {
 		return pp.Source{}, fs.ErrNotExist

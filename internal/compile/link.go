@@ -18,7 +18,7 @@ func Link(units []*Unit, options *Options) (program *Program, log string, err er
 	for _, u := range units {
 		program.Optimise = program.Optimise && u.Options.orDefault().Optimise
 	}
-	l := &linker{units: units}
+	l := &linker{units: units, files: map[*Unit][]*diag.File{}}
 	guard(&l.r, "the linker", func() {
 		if len(units) == 1 {
 			l.module, program.dump = units[0].Module, units[0].dump
@@ -43,6 +43,7 @@ type linker struct {
 	units  []*Unit
 	r      diag.Reporter
 	module *ir.Module
+	files  map[*Unit][]*diag.File // once a message needs them
 
 	// The module has the copies. Each stands for its original, and for declarations of it.
 	funcs   map[*ir.Func]*ir.Func
@@ -91,7 +92,10 @@ func (l *linker) loc(u *Unit, pos diag.Pos) diag.Loc {
 	if l.r.Full() {
 		return 0
 	}
-	return l.r.Restore(pos, u.files)
+	if l.files[u] == nil {
+		l.files[u] = u.readFiles()
+	}
+	return l.r.Restore(pos, l.files[u])
 }
 
 func (l *linker) join() {

@@ -4,7 +4,6 @@ package compile
 import (
 	"errors"
 
-	"github.com/trefoil-cl/trefoil/internal/clc"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
@@ -25,11 +24,7 @@ type Program struct {
 
 // Build compiles one source and links it alone. The log may hold warnings even without an error.
 func Build(source Source, options *Options) (program *Program, log string, err error) {
-	translate := clc.CompileProgram
-	if options != nil && options.CreateLibrary {
-		translate = clc.Compile
-	}
-	unit, log, err := compileWith(translate, source, options)
+	unit, log, err := compileUnit(source, options, options == nil || !options.CreateLibrary)
 	if err != nil {
 		return nil, log, err
 	}

@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 
 	"github.com/trefoil-cl/trefoil/internal/clc"
-	"github.com/trefoil-cl/trefoil/internal/clc/lang"
 	"github.com/trefoil-cl/trefoil/internal/clc/pp"
 	"github.com/trefoil-cl/trefoil/internal/clc/token"
 	"github.com/trefoil-cl/trefoil/internal/diag"
@@ -43,13 +42,11 @@ type Unit struct {
 
 // Compile compiles a source. The log may hold warnings even without an error.
 func Compile(source Source, options *Options) (unit *Unit, log string, err error) {
-	return compileWith(clc.Compile, source, options)
+	return compileUnit(source, options, false)
 }
 
-// frontEnd is one of the entry points of package clc.
-type frontEnd func([]token.Token, *lang.Config, *diag.Reporter) *ir.Module
-
-func compileWith(translate frontEnd, source Source, options *Options) (unit *Unit, log string, err error) {
+// compileUnit leaves out of a whole program what no kernel reaches.
+func compileUnit(source Source, options *Options, whole bool) (unit *Unit, log string, err error) {
 	options = options.orDefault()
 	if source.Name == "" {
 		source.Name = "<source>"
@@ -59,16 +56,24 @@ func compileWith(translate frontEnd, source Source, options *Options) (unit *Uni
 	dump.put("options.txt", func() string { return options.String() + "\n" })
 
 	r := &diag.Reporter{NoWarnings: options.Lang.NoWarnings, WarningsAreErrors: options.Lang.WarningsAreErrors}
-	finder := headerFinder{source: source, dirs: options.IncludeDirs, read: map[string]string{}}
+	finder := newHeaderFinder(source, options)
+	cache := unitCache{finder: finder, options: options, whole: whole, off: DiskCache == nil || dump != nil}
 	var module *ir.Module
 	guard(r, "the front end", func() {
-		tokens := pp.Run(pp.Source{Name: source.Name, Text: source.Text}, &pp.Options{
-			Lang: &options.Lang, Macros: options.Macros, Include: finder.find,
-			HasAttribute: clc.HasAttribute, HasBuiltin: clc.HasBuiltin,
-		}, r)
-		module = translate(tokens, &options.Lang, r)
+		if cache.read(source.Text) {
+			return
+		}
+		tokens := preprocess(source, options, cache.find, func() { cache.off = true }, r)
+		if whole {
+			module = clc.CompileProgram(tokens, &options.Lang, r)
+		} else {
+			module = clc.Compile(tokens, &options.Lang, r)
+		}
 	})
 	source.Files = finder.read
+	if cache.module != nil {
+		return &Unit{Module: cache.module, Source: source, Options: options}, cache.log, nil
+	}
 	dump.putHeaders(source)
 	if log = r.Log(); log != "" {
 		dump.put("log.txt", func() string { return log })
@@ -77,7 +82,25 @@ func compileWith(translate frontEnd, source Source, options *Options) (unit *Uni
 		return nil, log, ErrBuild
 	}
 	dump.put("unit.ir", module.String)
+	cache.save(module, log)
 	return &Unit{Module: module, Source: source, Options: options, files: r.Files(), dump: dump}, log, nil
+}
+
+func preprocess(source Source, options *Options, include func(pp.Include) (pp.Source, error), readsClock func(), r *diag.Reporter) []token.Token {
+	return pp.Run(pp.Source{Name: source.Name, Text: source.Text}, &pp.Options{
+		Lang: &options.Lang, Macros: options.Macros, Include: include, ReadsClock: readsClock,
+		HasAttribute: clc.HasAttribute, HasBuiltin: clc.HasBuiltin,
+	}, r)
+}
+
+// readFiles returns the files for messages to quote. A unit from the cache has yet to read them.
+func (u *Unit) readFiles() []*diag.File {
+	if u.files != nil || u.Source.Text == "" {
+		return u.files
+	}
+	var r diag.Reporter
+	preprocess(u.Source, u.Options, newHeaderFinder(u.Source, u.Options).find, nil, &r)
+	return r.Files()
 }
 
 // guard runs a stage of the compiler, and turns a panic in it into an error.

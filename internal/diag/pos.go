@@ -50,8 +50,11 @@ func MakePos(file FileName, line, column int) Pos {
 	return Pos(file)<<(lineBits+columnBits) | Pos(line)<<columnBits | Pos(column)
 }
 
+// FileName returns the position's file.
+func (p Pos) FileName() FileName { return FileName(p >> (lineBits + columnBits)) }
+
 // File returns the name of the position's file.
-func (p Pos) File() string { return FileName(p >> (lineBits + columnBits)).String() }
+func (p Pos) File() string { return p.FileName().String() }
 
 // Line counts from 1.
 func (p Pos) Line() int { return int(p >> columnBits & (1<<lineBits - 1)) }

@@ -52,7 +52,7 @@ type Block struct {
 	Unroll Unroll // on a loop's header
 	Cold   bool   // rarely runs
 
-	lastPred int32 // where PredIndex last found one of many
+	lastPred int32 `snapshot:"-"` // where PredIndex last found one of many
 }
 
 // Inline is what the source asked about inlining a function.
@@ -84,7 +84,7 @@ type Func struct {
 	callees []*Func
 	globals []*Global
 	// globalIndex is made once globals is too long to search.
-	globalIndex map[*Global]int
+	globalIndex map[*Global]int `snapshot:"-"`
 	indices     [][]int16
 	leaves      leafTable
 }

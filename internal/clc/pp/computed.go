@@ -30,9 +30,9 @@ func computedMacro(name string) computation {
 			return number(p.counter - 1)
 		}
 	case "__DATE__":
-		return func(*preprocessor, token.Token) token.Token { return quote(time.Now().Format("Jan _2 2006")) }
+		return func(p *preprocessor, _ token.Token) token.Token { return p.now("Jan _2 2006") }
 	case "__TIME__":
-		return func(*preprocessor, token.Token) token.Token { return quote(time.Now().Format(time.TimeOnly)) }
+		return func(p *preprocessor, _ token.Token) token.Token { return p.now(time.TimeOnly) }
 	case "__has_include", "__has_attribute", "__has_builtin", "__has_extension", "__has_feature":
 		return (*preprocessor).query
 	}
@@ -43,6 +43,13 @@ func (p *preprocessor) compute(m *macro, name token.Token) token.Token {
 	t := m.computed(p, name)
 	t.Loc, t.Flags = name.Loc, name.Flags
 	return t
+}
+
+func (p *preprocessor) now(layout string) token.Token {
+	if p.ReadsClock != nil {
+		p.ReadsClock()
+	}
+	return quote(time.Now().Format(layout))
 }
 
 func number(n int) token.Token { return token.Token{Kind: token.Number, Text: strconv.Itoa(n)} }

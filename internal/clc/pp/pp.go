@@ -50,6 +50,8 @@ type Options struct {
 	Include func(Include) (Source, error)
 	// These answer __has_attribute and __has_builtin.
 	HasAttribute, HasBuiltin func(name string) bool
+	// ReadsClock is called when __DATE__ or __TIME__ makes the result depend on more than the sources.
+	ReadsClock func()
 }
 
 type preprocessor struct {

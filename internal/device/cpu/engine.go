@@ -16,6 +16,8 @@ type engine struct {
 	name        string
 	vectorBytes int
 	build       func(*request) (executable, error)
+	// buildCached, if not nil, goes by way of the disk cache. Its request has no module, and the kernel as linked.
+	buildCached func(*request) (executable, compile.Summary, error)
 }
 
 // request asks an engine for one variant of a kernel.
@@ -33,7 +35,7 @@ type request struct {
 type executable interface {
 	// privateBytes returns the least Group.PrivateBytes for groups up to a size.
 	privateBytes(localSize [3]uint64) int
-	// run runs the groups that t.Group describes. It may change Count and GroupID, and no other field.
+	// run runs the groups that t.Group describes. It may change Count, GroupID and Variables, and no other field.
 	run(t *thread) error
 	free()
 }
@@ -50,7 +52,9 @@ type thread struct {
 }
 
 // engines lists those that work here, fastest first.
-func engines() []*engine { return append(nativeEngines(), &engine{"interp", 16, buildInterpreted}) }
+func engines() []*engine {
+	return append(nativeEngines(), &engine{name: "interp", vectorBytes: 16, build: buildInterpreted})
+}
 
 // Targets lists what can run kernels on this machine, fastest first.
 func Targets() []string {

@@ -13,7 +13,6 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/ir"
-	"github.com/trefoil-cl/trefoil/internal/printf"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
@@ -69,12 +68,10 @@ type kernel struct {
 
 // variant is a kernel compiled for the launches of which its facts hold.
 type variant struct {
-	facts      abi.Facts
-	code       executable
-	err        error
-	localBytes int // for variables
-	prints     bool
-	values     int // in its IR
+	facts abi.Facts
+	code  executable
+	err   error
+	compile.Summary
 	// itemCost is the picoseconds that a work-item has lately taken, or 0 before the first launch.
 	itemCost atomic.Int64
 }
@@ -148,7 +145,7 @@ func (k *kernel) lookUp(facts abi.Facts) (*variant, abi.Facts) {
 		case v.facts == unsized:
 			fallback = v
 		case v.facts.LocalSize[0] != 0:
-			sized += 1 + v.values/bulkyValues
+			sized += 1 + v.Values/bulkyValues
 		}
 	}
 	if sized < maxSizedVariants {
@@ -164,15 +161,15 @@ func (k *kernel) compile(v *variant) (err error) {
 			err = fmt.Errorf("internal compiler error in the %s target: %v", p.cpu.engine.name, failure)
 		}
 	}()
+	if build := p.cpu.engine.buildCached; build != nil && p.source.Caches(k.source) {
+		v.code, v.Summary, err = build(&request{kernel: k.source, facts: v.facts, source: p.source, address: p.variables.Address})
+		return err
+	}
 	m, err := p.source.Kernel(k.source, v.facts)
 	if err != nil {
 		return err
 	}
-	_, v.localBytes = abi.LocalLayout(m)
-	v.prints = printf.Prints(m)
-	for _, f := range m.Funcs {
-		v.values += f.NumValues()
-	}
+	v.Summary = compile.Summarise(m)
 	v.code, err = p.cpu.engine.build(&request{
 		module: m, kernel: m.Funcs[len(m.Funcs)-1], facts: v.facts, source: p.source,
 		address: p.variables.Address,

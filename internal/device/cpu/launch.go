@@ -98,7 +98,7 @@ func (k *kernel) run(l *device.Launch) error {
 	if err := r.bindArguments(k, v, l.Args); err != nil {
 		return err
 	}
-	if !v.prints {
+	if !v.Prints {
 		return c.pool.run(&r.job, &r.thread, &v.itemCost)
 	}
 	buffer, err := r.output.Reserve(printf.BufferSize)
@@ -148,7 +148,7 @@ func (r *runner) bindArguments(k *kernel, v *variant, args []device.Arg) error {
 	if err != nil {
 		return fmt.Errorf("arguments: %w", err)
 	}
-	localBytes := v.localBytes
+	localBytes := v.LocalBytes
 	for i := range args {
 		arg, param, place := &args[i], &k.source.Params[i], block[k.argOffsets[i]:]
 		switch {

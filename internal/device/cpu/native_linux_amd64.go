@@ -3,9 +3,12 @@ package cpu
 // This file is the engine that runs kernels as generated x86-64 code.
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 
+	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/jit"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
@@ -13,8 +16,11 @@ import (
 
 func nativeEngines() (engines []*engine) {
 	for _, target := range x86.Native() {
-		build := func(r *request) (executable, error) { return buildNative(target, r) }
-		engines = append(engines, &engine{target.Name(), target.RegisterBytes(), build})
+		engines = append(engines, &engine{
+			name: target.Name(), vectorBytes: target.RegisterBytes(),
+			build:       func(r *request) (executable, error) { return buildNative(target, r) },
+			buildCached: func(r *request) (executable, compile.Summary, error) { return buildCached(target, r) },
+		})
 	}
 	return engines
 }
@@ -22,6 +28,7 @@ func nativeEngines() (engines []*engine) {
 type native struct {
 	generated *x86.Code
 	mapped    *jit.Code
+	variables []byte // the table of their addresses, for code that holds none
 }
 
 func buildNative(target *x86.Target, r *request) (executable, error) {
@@ -29,15 +36,36 @@ func buildNative(target *x86.Target, r *request) (executable, error) {
 	if err != nil {
 		return nil, err
 	}
+	return mapCode(generated, r.kernel.Name, nil)
+}
+
+func buildCached(target *x86.Target, r *request) (executable, compile.Summary, error) {
+	movable, err := r.source.CachedX86(target, r.kernel, r.facts)
+	if err != nil {
+		return nil, compile.Summary{}, err
+	}
+	var table []byte
+	for _, g := range movable.Variables {
+		address, err := r.address(g)
+		if err != nil {
+			return nil, compile.Summary{}, err
+		}
+		table = binary.LittleEndian.AppendUint64(table, address)
+	}
+	code, err := mapCode(movable.Code, r.kernel.Name, table)
+	return code, movable.Summary, err
+}
+
+func mapCode(generated *x86.Code, kernel string, variables []byte) (executable, error) {
 	mapped, err := jit.Load(generated.Bytes)
 	if err != nil {
 		return nil, err
 	}
 	generated.Bytes = nil
 	if jit.Profiled() {
-		nameFunctions(mapped, generated.Symbols, r.kernel.Name)
+		nameFunctions(mapped, generated.Symbols, kernel)
 	}
-	return native{generated, mapped}, nil
+	return native{generated, mapped, variables}, nil
 }
 
 // nameFunctions names a callee with its kernel, since each kernel has its own copy.
@@ -54,6 +82,7 @@ func nameFunctions(mapped *jit.Code, symbols []x86.Symbol, kernel string) {
 func (n native) privateBytes([3]uint64) int { return n.generated.Stack + jit.StackOverhead }
 
 func (n native) run(t *thread) error {
+	t.Group.Variables = hostmem.Address(n.variables)
 	err := t.Call(n.mapped)
 	if err == nil {
 		return nil

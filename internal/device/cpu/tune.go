@@ -98,7 +98,7 @@ func patienceFor(compiling time.Duration) time.Duration {
 func (k *kernel) tune(v *variant, compiling time.Duration) {
 	p := k.program
 	code, ok := v.code.(tunable)
-	if !ok || !p.cpu.tunes || v.prints || !p.source.Optimise || p.source.Debug.Any() {
+	if !ok || !p.cpu.tunes || v.Prints || !p.source.Optimise || p.source.Debug.Any() {
 		return
 	}
 	t := &tuner{clock: now, background: p.tuning.Go, canMerge: k.canMerge, lapSlot: p.cpu.tuners.Add(1) % lapSlots, registerLanes: p.cpu.engine.vectorBytes / 4}
@@ -112,7 +112,7 @@ func (k *kernel) tune(v *variant, compiling time.Duration) {
 		if k.compile(other) != nil {
 			return nil
 		}
-		if other.localBytes != v.localBytes { // arguments are placed after it
+		if other.LocalBytes != v.LocalBytes { // arguments are placed after it
 			other.code.free()
 			return nil
 		}

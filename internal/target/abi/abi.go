@@ -21,6 +21,7 @@ type Group struct {
 	Private      uint64 // address of this thread's stack, which holds all private memory
 	PrivateBytes uint64
 	Printf       uint64 // address of the launch's PrintfBuffer, if the kernel prints
+	Variables    uint64 // address of the table that Facts.VariableTable promises
 	Count        uint64
 
 	WorkDim      uint64
@@ -45,6 +46,9 @@ type Facts struct {
 	// one can be computed in 32 bits.
 	SmallObjects bool
 	NoAlias      bool // no two pointer arguments reach the same memory
+	// VariableTable: the addresses of global and constant variables are in a table, and a target is told
+	// only their places in it.
+	VariableTable bool
 
 	Tuning Tuning
 }

@@ -175,7 +175,7 @@ func bindArguments(entry *ir.Func, args []argument) {
 }
 
 // bindGlobals gives program-scope and local variables their addresses.
-func bindGlobals(f *ir.Func, locals map[*ir.Global]int, address func(*ir.Global) uint64) {
+func (w *widener) bindGlobals(f *ir.Func) {
 	var base ir.Value
 	var prologue []ir.Value
 	prepend := func(op ir.Op, t ir.Type, aux uint64, args ...ir.Value) ir.Value {
@@ -187,14 +187,19 @@ func bindGlobals(f *ir.Func, locals map[*ir.Global]int, address func(*ir.Global)
 			return
 		}
 		g, t := f.Global(arg), f.Type(arg)
+		if g.Space != ir.SpaceLocal && w.Facts.VariableTable {
+			table := prepend(ir.OpContext, ir.Ptr(ir.SpaceConstant), uint64(unsafe.Offsetof(group.Variables)))
+			f.Replace(arg, prepend(ir.OpLoad, t, 8, prepend(ir.OpPtrAdd, f.Type(table), 0, table, f.Const(ir.I64, 8*w.Address(g)))))
+			return
+		}
 		if g.Space != ir.SpaceLocal {
-			f.Replace(arg, f.Const(t, address(g)))
+			f.Replace(arg, f.Const(t, w.Address(g)))
 			return
 		}
 		if base == ir.None {
 			base = prepend(ir.OpContext, t, uint64(unsafe.Offsetof(group.Local)))
 		}
-		f.Replace(arg, prepend(ir.OpPtrAdd, t, 0, base, f.ConstInt(ir.I64, int64(locals[g]))))
+		f.Replace(arg, prepend(ir.OpPtrAdd, t, 0, base, f.ConstInt(ir.I64, int64(w.Locals[g]))))
 	})
 	f.Blocks[0].Values = append(prologue, f.Blocks[0].Values...)
 	f.ResolveAliases()

@@ -92,7 +92,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	}
 	bindArguments(entry, args)
 	for _, f := range wide.Funcs {
-		bindGlobals(f, w.Locals, w.Address)
+		w.bindGlobals(f)
 		opt.ShortenLives(f)
 	}
 	wide.Globals = nil
