@@ -46,7 +46,7 @@ T normalize(T p) {
         S size = sqrt(dot(scaled, scaled));
         return size == 0 ? p : p * before / size * after;
     }
-    return p * (1 / sqrt(sum));
+    return p * rsqrt(sum);
 }
 
 #pragma types float double 1 2 3 4
