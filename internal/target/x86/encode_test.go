@@ -65,11 +65,11 @@ func sample(op opcode, rng *rand.Rand) realInst {
 		rmClass = general
 	case opVpmovm2d, opVpmovm2q:
 		rmClass = opmask
-	case opVextracti32x8, opVinserti32x8:
+	case opVshufi32x4, opVextracti32x8, opVinserti32x8:
 		in.size = 64
 	case opVstored, opVstoreq, opVucomiss, opVucomisd, opVsqrtScalar:
 		in.size = scalarOf(in.double)
-	case opVextracti128, opVinserti128, opVpermd, opVpermq:
+	case opVextracti128, opVinserti128, opVextractStore, opVperm2i128, opVpermd, opVpermq:
 		in.size = oneOf(32, widest)
 	case opVadd, opVsub, opVmul, opVdiv, opVmin, opVmax, opVcmp, opVcmpMask:
 		in.size = oneOf(scalarOf(in.double), 16, 32, widest)

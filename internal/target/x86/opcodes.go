@@ -137,6 +137,8 @@ const (
 	opVpbroadcastq
 	opVextracti128
 	opVinserti128
+	opVperm2i128
+	opVextractStore
 	opVpermd
 	opVpermq
 	opVpshufb
@@ -188,6 +190,7 @@ const (
 	opVplzcnt
 	opVpopcnt
 	opVpbroadcastGPR
+	opVshufi32x4
 	opVextracti32x8
 	opVinserti32x8
 	opVpmovqd

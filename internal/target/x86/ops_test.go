@@ -261,3 +261,39 @@ func TestConversions(t *testing.T) {
 		})
 	}
 }
+
+// At width 1, a kernel's own shuffles reach the selector. Most of these have the form of some instruction.
+func TestShuffles(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	patterns := []func(lane, from, a, b int) int{
+		func(lane, _, a, _ int) int { return a*4 + lane },                                           // a run
+		func(lane, _, a, b int) int { return []int{a, a / 8, b, b / 8}[lane/4]*4 + lane%4 },         // whole quads
+		func(lane, from, a, _ int) int { return lane/8*from + (a>>(lane/4*2))%(from/4)*4 + lane%4 }, // and in pairs
+		func(lane, from, a, b int) int { return lane&^3 + a>>(lane%4*2)&3 + b&1*(lane&2/2)*from },   // within quads
+		func(lane, from, a, _ int) int { return lane&^3 + a&1*2 + lane&2/2 + lane%2*from },          // unpacking
+		func(lane, from, a, _ int) int { return lane%2*from + (a&1*from+lane)/2 },                   // zipping
+		func(lane, _, a, _ int) int { return 2*lane + a&1 },                                         // unzipping
+		func(lane, from, a, _ int) int { return lane + a>>lane&1*from },                             // blending
+		func(int, int, int, int) int { return rng.IntN(32) },
+	}
+	for _, elem := range []ir.Type{ir.I16, ir.I32, ir.I64} {
+		for _, from := range []int{4, 8, 16} {
+			var body strings.Builder
+			rows := 0
+			for _, to := range []int{4, 8, 16} {
+				for i := range 6 * len(patterns) {
+					a, b := rng.IntN(1<<16), rng.IntN(1<<16)
+					fmt.Fprintf(&body, "%%r%d = shuffle %v %%a, %%b lanes", rows, elem.Vec(to))
+					for lane := range to {
+						fmt.Fprint(&body, " ", patterns[i%len(patterns)](lane, from, a, b)%(2*from))
+					}
+					fmt.Fprintf(&body, "\n%%p%d = ptradd ptr.global %%out, %d\nstore %%p%[1]d, %%r%[1]d\n", rows, 128*rows)
+					rows++
+				}
+			}
+			text := fmt.Sprintf("kernel @k(%%out ptr.global, %%as ptr.global, %%bs ptr.global) {\n%%a = load %v %%as\n%%b = load %[1]v %%bs\n%sreturn\n}", elem.Vec(from), &body)
+			args := []any{make([]byte, 128*rows), inputs(ir.I64, 0, true), inputs(ir.I64, 1, true)}
+			kerneltest.Run(t, kerneltest.Launch{IR: text, Global: []int{1}, Local: []int{1}, Args: args})
+		}
+	}
+}

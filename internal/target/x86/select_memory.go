@@ -186,6 +186,11 @@ func (s *selector) store(t ir.Type, addr address, parts []vreg) {
 			part = s.pack(part, l.size, t.ElemSize())
 		}
 		in.src[srcA] = part
+		if extract, ok := s.maker(part); ok && extract.op == opVextracti128 && bytes == 16 {
+			extract.op, extract.dst = opVextractStore, 0
+			s.do(addr.plus(i * bytes).apply(extract))
+			continue
+		}
 		s.do(addr.plus(i * bytes).apply(in))
 	}
 }
