@@ -13,16 +13,14 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
-	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
-	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
 type buildCommand struct {
 	buildArgs            []string
 	output, emit, kernel string
 	spirvVersion, arch   string
-	library              bool
+	library, remarks     bool
 }
 
 func newBuildCommand(buildArgs []string) *cobra.Command {
@@ -37,6 +35,7 @@ In SPIR-V, -g keeps source lines.
 		Example: `  trefoil build k.cl -D N=16 -cl-std=CL3.0
   trefoil build k.cl -o k.spv
   trefoil build k.cl -o k.bin
+  trefoil build k.cl --remarks
   trefoil build k.cl --emit asm
   trefoil build k.cl --emit ptx --arch sm_90`,
 		Args: needsFile,
@@ -44,10 +43,11 @@ In SPIR-V, -g keeps source lines.
 	}
 	c.Flags().StringVarP(&b.output, "output", "o", "", "write to `FILE`: what --emit asks for, SPIR-V for .spv or .spvasm, PTX for .ptx, or else a program binary")
 	c.Flags().StringVar(&b.emit, "emit", "", "write SPIR-V as binary or text, or show each kernel's optimised code: `spirv|spvasm|ir|asm|ptx`")
-	c.Flags().StringVar(&b.arch, "arch", "", "write PTX for that `ARCH`, from sm_70 on (default: sm_70)")
+	c.Flags().StringVar(&b.arch, "arch", "", "generate code for `ARCH`: avx2 or avx512 (default: this processor's), or for PTX from sm_70 on (default: sm_70)")
+	c.Flags().BoolVar(&b.remarks, "remarks", false, "give each kernel's width on the CPU, and the lines that gather, diverge or spill")
 	c.Flags().StringVar(&b.spirvVersion, "spirv-version", "", "write that `VERSION` of SPIR-V, 1.0 to 1.6 (default: the lowest that serves)")
 	c.Flags().BoolVar(&b.library, "library", false, "write SPIR-V for linking: export what is not static, and import what is not defined")
-	c.Flags().StringVarP(&b.kernel, "kernel", "k", "", "with --emit or SPIR-V, write only the kernel `NAME`")
+	c.Flags().StringVarP(&b.kernel, "kernel", "k", "", "with --emit, --remarks or SPIR-V, take only the kernel `NAME`")
 	return c
 }
 
@@ -65,6 +65,11 @@ func (b *buildCommand) run(paths []string) error {
 		return err
 	}
 	elapsed := time.Since(start)
+	if b.remarks {
+		if err := b.printRemarks(program); err != nil || b.emit == "" && b.output == "" {
+			return err
+		}
+	}
 	switch {
 	case b.emitsSPIRV():
 		return b.emitSPIRV(program)
@@ -112,14 +117,19 @@ func (b *buildCommand) writeBinary(linked *compile.Program) error {
 	return bind.WriteFile(b.output, program.Binary(), os.Stdout)
 }
 
-func (b *buildCommand) emitCode(program *compile.Program) error {
+func (b *buildCommand) chosenKernels(program *compile.Program) ([]*ir.Func, error) {
 	kernels := program.Module.Kernels()
-	if b.kernel != "" || len(kernels) == 0 {
-		k, err := chooseKernel(kernels, b.kernel)
-		if err != nil {
-			return err
-		}
-		kernels = []*ir.Func{k}
+	if b.kernel == "" && len(kernels) > 0 {
+		return kernels, nil
+	}
+	k, err := chooseKernel(kernels, b.kernel)
+	return []*ir.Func{k}, err
+}
+
+func (b *buildCommand) emitCode(program *compile.Program) error {
+	kernels, err := b.chosenKernels(program)
+	if err != nil {
+		return err
 	}
 	out, err := b.listing(program, kernels)
 	if err != nil {
@@ -151,23 +161,4 @@ func (b *buildCommand) listing(program *compile.Program, kernels []*ir.Func) ([]
 		out = append(out, text...)
 	}
 	return out, nil
-}
-
-const placeholderAddress = 0x7f00_0000_0000
-
-// code compiles the variant of a kernel that serves every launch.
-func (b *buildCommand) code(program *compile.Program, kernel *ir.Func) (string, error) {
-	module, err := program.Kernel(kernel, abi.Facts{})
-	if err != nil {
-		return "", err
-	}
-	if b.emit == "ir" {
-		return module.String(), nil
-	}
-	// Variables get their real addresses when a program is loaded.
-	code, err := program.X86(x86.Named(os.Getenv("TREFOIL_ISA")), module, abi.Facts{}, func(*ir.Global) (uint64, error) { return placeholderAddress, nil }, true)
-	if err != nil {
-		return "", err
-	}
-	return code.Listing, nil
 }

@@ -25,9 +25,9 @@ func (b *buildCommand) chooseFormat() error {
 	switch {
 	case !slices.Contains([]string{"", "ir", "asm", "ptx", "spirv", "spvasm"}, b.emit):
 		return fmt.Errorf("--emit takes spirv, spvasm, ir, asm or ptx, not '%s'", b.emit)
-	case b.arch != "" && b.emit != "ptx":
-		return errors.New("--arch goes with --emit ptx")
-	case b.emit == "" && b.kernel != "":
+	case b.arch != "" && b.emit != "ptx" && b.emit != "asm" && !b.remarks:
+		return errors.New("--arch goes with --emit ptx, --emit asm or --remarks")
+	case b.emit == "" && b.kernel != "" && (!b.remarks || b.output != ""):
 		return errors.New("--kernel goes with --emit; a program binary holds all the kernels")
 	case b.emit == "spirv" && b.output == "":
 		return errors.New("--emit spirv writes a binary: name its file with -o, or use -o - for standard output")

@@ -127,14 +127,8 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) (*structure, []id) {
 
 func (w *widener) analyse(s *structure, params []shape, slotStrides []int64) *analysis {
 	a := &analysis{structure: s, params: params, slotStrides: slotStrides, scalar: w.width == 1, smallObjects: w.Facts.SmallObjects}
-	a.run()
-	for b := ir.BlockID(0); w.Diverges != nil && int(b) < len(s.f.Blocks); b++ {
-		if a.diverges(b) && !s.f.Blocks[b].Cold {
-			condition := s.f.Arg(s.f.Terminator(b), 0)
-			if !a.isGuard(condition, true, 0) && !a.isGuard(condition, false, 0) {
-				w.Diverges(s.f.Instr(condition).Pos)
-			}
-		}
+	if a.run(); w.Diverges != nil {
+		a.eachDivergence(w.Diverges)
 	}
 	return a
 }
