@@ -82,8 +82,21 @@ func (s *simplifier) bitwiseWithConst(n node, c uint64) ir.Value {
 	case n.op == ir.OpXor && n.t.IsBool() && x.op.Info().Class == ir.ClassIntCompare && s.level >= levelCombine:
 		inverse := comparison{x.op, x.x, x.y}.inverse()
 		return s.op(inverse.op, inverse.x, inverse.y)
+	case n.op == ir.OpXor && n.t == ir.Bool && x.op == ir.OpOr && s.level >= levelCombine && s.anyOfTests(n.x, maxTestDepth):
+		return s.op(ir.OpAnd, s.not(x.x), s.not(x.y)) // the form in which widening finds guards
 	}
 	return s.throughChoice(n)
+}
+
+const maxTestDepth = 3
+
+// anyOfTests reports whether v is comparisons of integers that are joined by or.
+func (s *simplifier) anyOfTests(v ir.Value, depth int) bool {
+	if s.f.Op(v) != ir.OpOr {
+		return s.f.Op(v).Info().Class == ir.ClassIntCompare
+	}
+	n := s.node(v)
+	return depth > 0 && s.anyOfTests(n.x, depth-1) && s.anyOfTests(n.y, depth-1)
 }
 
 // maxDemandDepth bounds the search of demanded, which may go down both operands.
