@@ -22,6 +22,7 @@ func gpuPasses(options ptx.Options) []pass {
 		}
 	}
 	link := func(m *ir.Module) error { return builtin.LinkGPU(m, options.Exact) }
+	stack := func(m *ir.Module) error { return ptx.StackGroups(m, options.Facts) }
 	return []pass{
 		{name: "printf", required: true, module: withoutFacts(printf.Lower)},
 		{name: "builtins", required: true, module: withoutFacts(link)},
@@ -36,6 +37,7 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "compact", function: (*ir.Func).Compact},
 		{name: "infer-spaces", function: opt.InferSpaces},
 		{name: "if-convert", function: opt.IfConvert},
+		{name: "request-unrolling", function: ptx.RequestUnrolling},
 		{name: "unroll", function: opt.Unroll},
 		{name: "select-elements", function: opt.SelectElements},
 		{name: "forward", function: opt.Forward},
@@ -48,6 +50,10 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "finish", function: opt.Finish},
 		{name: "lower", required: true, function: ptx.Lower},
 		{name: "merge-accesses", module: withOptions(ptx.MergeAccesses)},
+		{name: "stack-groups", required: true, module: withoutFacts(stack)},
+		{name: "combine", function: opt.Combine},
+		{name: "step-pointers", module: withOptions(ptx.StepPointers)},
+		{name: "combine", function: opt.Combine},
 		{name: "compact", required: true, function: (*ir.Func).Compact},
 	}
 }

@@ -119,7 +119,7 @@ const (
 	OpCall            // (arguments...) of Func.Callee(v); there is no recursion
 
 	// Only widening makes these. A mask has a bool for each lane; lanes that are off touch no
-	// memory, and load as any value.
+	// memory, and load as any value. So does stacking for a GPU, which keeps an alignment in Aux.
 	OpContext     // an i64 or pointer from the call's abi.Group; Aux: its offset there
 	OpPermute     // (vector, i32 vector) picks lanes by index, modulo their number
 	OpMaskBits    // (mask) an i32 with bit n set where lane n is on

@@ -18,6 +18,14 @@ T exp2_of_multiple(T x, T high, T low) {
 T exp(T x) { return exp2_of_multiple(x, LOG2_E_1, LOG2_E_2); }
 T exp10(T x) { return exp2_of_multiple(x, LOG2_10, (T)(M_LN10 / M_LN2 - LOG2_10)); }
 
+// The hardware's logarithm gives the exponent of all that is not finite, or not above zero.
+T split(T x, T low, private T *exponent) {
+    T e, normal = x < LEAST_NORMAL ? x * ALL_WHOLE : x;
+    T m = split_normal(normal, low, &e);
+    *exponent = x > 0 & x < INF ? (x < LEAST_NORMAL ? e - FRACTION_BITS : e) : native_log2(normal);
+    return m;
+}
+
 T log_near_one(T f) {
     T s = f * native_recip(f + 2), z = s * s;
     return fma(s, fma(z, log_poly(z), -f), f);

@@ -120,7 +120,7 @@ func differsInGroup(f *ir.Func, v ir.Value, isKernel bool) bool {
 		return in.Query().Kind == ir.QueryGlobalID || in.Query().Kind == ir.QueryLocalID
 	case ir.OpParam:
 		return !isKernel
-	case ir.OpLoad:
+	case ir.OpLoad, ir.OpMaskedLoad:
 		return in.Flags&ir.Volatile != 0
 	case ir.OpSlot, ir.OpCall, ir.OpAtomicLoad, ir.OpAtomicRMW, ir.OpAtomicCAS:
 		return true

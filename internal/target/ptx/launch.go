@@ -29,6 +29,17 @@ type Facts struct {
 	OneGrid bool
 	// AlignedBuffers: every global or constant pointer argument is a multiple of BufferAlign.
 	AlignedBuffers bool
+	Stack          Stack
+}
+
+// Stack, unless it is zero, has each block of threads run several work-groups. It needs OneGrid, SmallIDs
+// and a LocalSize.
+type Stack struct {
+	Count, Dim uint8 // so many neighbours, at most 16, in that dimension
+	Ragged     bool  // Count need not divide the number of groups
+	// ArgumentBytes is how far apart the groups' copies of a local argument lie: a multiple of abi.MaxAlign
+	// with room for all of them. The block has the first group's.
+	ArgumentBytes uint32
 }
 
 // BufferAlign is the alignment of the widest access.
@@ -54,6 +65,7 @@ type Code struct {
 	LocalBytes int
 	// Prints says that Range.Printf must be set.
 	Prints bool
+	Stack  Stack // as in its Facts
 }
 
 // Range is the part of the argument block that describes the launch. A dimension beyond WorkDim has
@@ -112,8 +124,12 @@ func (c *Code) Grids(r Range, block []byte) iter.Seq[Grid] {
 				left, size := r.GlobalSize[dim]-first*r.EnqueuedSize[dim], r.EnqueuedSize[dim]
 				grid.Groups[dim], grid.Threads[dim] = uint32(min(max(left/size, 1), maxGrid[dim])), uint32(min(left, size))
 			}
+			launched := grid
+			if count := uint32(c.Stack.Count); count > 0 {
+				launched.Groups[c.Stack.Dim] = (grid.Groups[c.Stack.Dim]-1)/count + 1
+			}
 			copy(block[c.RangeAt:], unsafe.Slice((*byte)(unsafe.Pointer(&r)), rangeBytes))
-			if !yield(grid) {
+			if !yield(launched) {
 				return
 			}
 			for dim := range r.FirstGroup {

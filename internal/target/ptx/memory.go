@@ -42,6 +42,24 @@ func (p piece) shape() (suffix, places string) {
 // isVolatile is false in the memories that no other work-item can change.
 func isVolatile(in *ir.Instr, w window) bool { return in.Flags&ir.Volatile != 0 && w <= shared }
 
+// access writes a load or store. The masks that stacking makes are the same in every lane.
+func (f *function) access(v ir.Value, results int, format string, operands []operand) {
+	if f.Op(v) == ir.OpLoad || f.Op(v) == ir.OpStore {
+		f.write(results, format, operands...)
+		return
+	}
+	if f.flow.loops.Of[f.Instr(v).Block] != nil {
+		// Or each trip's load would wait for the last use of the one before.
+		for _, x := range operands[:results] {
+			f.move(x, constant(x.class, 0))
+		}
+	}
+	f.write(results, "@_ "+format, slices.Insert(operands, 0, f.scalar(f.Arg(v, len(f.Args(v))-1)))...)
+	// The guard is read, so it belongs after the results.
+	mentioned := f.mentioned[f.lines[len(f.lines)-1].registers:]
+	mentioned[0], mentioned[results] = mentioned[results], mentioned[0]
+}
+
 func (f *function) load(v ir.Value) []operand {
 	in, ptr := f.Instr(v), f.Arg(v, 0)
 	a, t := f.address(ptr), in.Type
@@ -64,7 +82,7 @@ func (f *function) load(v ir.Value) []operand {
 			results = 0
 		}
 		suffix, places := p.shape()
-		f.write(results, opcode+suffix+" "+places+", "+a.at(p.offset), append(loaded, a.base)...)
+		f.access(v, results, opcode+suffix+" "+places+", "+a.at(p.offset), append(loaded, a.base))
 		if pending = append(pending, loaded...); len(pending)*p.unit >= t.ElemSize() {
 			lanes, pending = append(lanes, f.regroup(pending, 8*p.unit, t.Bits())...), nil
 		}
@@ -86,6 +104,6 @@ func (f *function) store(v ir.Value) {
 		size := t.ElemSize()
 		parts := f.regroup(lanes[p.offset/size:][:max(p.unit*p.count/size, 1)], t.Bits(), 8*p.unit)
 		suffix, places := p.shape()
-		f.effect(opcode+suffix+" "+a.at(p.offset)+", "+places, slices.Concat([]operand{a.base}, parts[p.offset%size/p.unit:][:p.count])...)
+		f.access(v, 0, opcode+suffix+" "+a.at(p.offset)+", "+places, slices.Concat([]operand{a.base}, parts[p.offset%size/p.unit:][:p.count]))
 	}
 }

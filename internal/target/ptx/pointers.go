@@ -128,7 +128,7 @@ func (f *function) findUsage() {
 		for _, arg := range f.Args(v) {
 			switch origin, in := f.origins[arg], f.Instr(v); {
 			case origin == ir.None, origin == f.origins[v]:
-			case in.Op != ir.OpLoad || in.Flags&ir.Volatile != 0:
+			case in.Op != ir.OpLoad && in.Op != ir.OpMaskedLoad || in.Flags&ir.Volatile != 0:
 				f.usage[origin] |= exposed
 			case f.flow.varies[arg]:
 				f.usage[origin] |= scattered

@@ -47,7 +47,7 @@ func Compile(m *ir.Module, options Options) (*Code, error) {
 	if options.Arch < MinArch {
 		return nil, fmt.Errorf("sm_%d is too old: the oldest architecture is sm_%d", options.Arch, MinArch)
 	}
-	g := &generator{Options: options, code: &Code{}, kernel: m.Funcs[len(m.Funcs)-1], functions: map[*ir.Func]*function{}}
+	g := &generator{Options: options, code: &Code{Stack: options.Facts.Stack}, kernel: m.Funcs[len(m.Funcs)-1], functions: map[*ir.Func]*function{}}
 	for i, f := range m.Funcs {
 		if err := checkPrivate(f); err != nil {
 			return nil, err

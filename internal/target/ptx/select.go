@@ -36,9 +36,9 @@ func (f *function) instruction(v ir.Value) []operand {
 		return f.regroup(f.lanes(args[0]), f.Type(args[0]).Bits(), in.Type.Bits())
 	case ir.OpPtrToInt, ir.OpIntToPtr, ir.OpSpaceCast:
 		return f.heldLike(args[0], v)
-	case ir.OpLoad:
+	case ir.OpLoad, ir.OpMaskedLoad:
 		return f.load(v)
-	case ir.OpStore:
+	case ir.OpStore, ir.OpMaskedStore:
 		f.store(v)
 		return nil
 	case ir.OpAtomicLoad, ir.OpAtomicStore, ir.OpAtomicRMW, ir.OpAtomicCAS:

@@ -139,7 +139,7 @@ func (t *text) write(results int, format string, args ...operand) {
 
 // nextPlace passes over the underscores in names such as acq_rel.
 func nextPlace(format string) (at int) {
-	for format[at] != '_' || format[at-1] >= 'a' && format[at-1] <= 'z' {
+	for format[at] != '_' || at > 0 && format[at-1] >= 'a' && format[at-1] <= 'z' {
 		at++
 	}
 	return at

@@ -74,7 +74,14 @@ func (t *thread) globalMemory(address uint64, size int, how use) []byte {
 		}
 		t.touched[address] = how == writing
 	}
-	return hostmem.Bytes(address, size)
+	if t.Global == nil {
+		return hostmem.Bytes(address, size)
+	}
+	bytes := t.Global(address, size)
+	if bytes == nil {
+		panic(fault{ErrAddress})
+	}
+	return bytes
 }
 
 func littleEndian(bytes []byte) uint64 {

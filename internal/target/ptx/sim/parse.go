@@ -16,6 +16,9 @@ import (
 // Module is parsed PTX. There is no recursion, so every register and private variable of every function
 // has a place of its own in a thread.
 type Module struct {
+	// Global, if set, stands in for the host's memory. It returns nil for an illegal address.
+	Global func(address uint64, size int) []byte
+
 	steps        []step
 	functions    map[string]*function
 	symbols      map[string]symbol
