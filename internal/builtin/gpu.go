@@ -15,7 +15,7 @@ var sharedGPU = library{gpu: true}
 // gpuSubGroups is the most sub-groups that a work-group of a GPU has.
 const gpuSubGroups = 32
 
-// LinkGPU is Link for a target that has ir.OpEstimate. Unless exact is set, the program's own float
+// LinkGPU is Link for a target that has every ir.Estimate. Unless exact is set, the program's own float
 // divisions and square roots become estimates too.
 func LinkGPU(m *ir.Module, exact bool) error {
 	for _, f := range m.Funcs {

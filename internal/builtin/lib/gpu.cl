@@ -5,7 +5,6 @@
 
 #pragma types float
 
-T rsqrt(T x) { return half_rsqrt(x); }
 T exp2(T x) { return half_exp2(x); }
 
 // 2^(x (high + low)). What the bounds keep out of the scale stays in the rest, as a NaN does. low must

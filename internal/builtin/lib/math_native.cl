@@ -42,7 +42,6 @@ T half_log(T x) { return native_log(x); }
 T half_log2(T x) { return native_log2(x); }
 T half_log10(T x) { return native_log10(x); }
 T half_powr(T x, T y) { return exp2(y * native_log2(x)); }
-T half_rsqrt(T x) { return rsqrt(x); }
 T half_sin(T x) { return native_sin(x); }
 T half_cos(T x) { return native_cos(x); }
 T half_tan(T x) { return tan(x); }

@@ -129,20 +129,11 @@ T cbrt(T x) {
     return fabs(e) < INF ? copysign(add_exponent(y, rounded), x) : x + x;
 }
 
-// The divider would take five times as long, and a processor's own estimate is not the same on all.
-// Halving the bits halves the exponent, and the two constants leave the next step within 2^-10.
-// Then, with x y^2 = 1 - e, the result is y (1 + e/2 + 3e^2/8 + ...).
-float rsqrt(float x) {
-    float y = as_float(0x5f0b4000u - (as_uint(x) >> 1));
-    y *= fma(-(x * y), y, 1.891f);
-    float e = fma(-(x * y), y, 1.0f);
-    float result = fma(y * e, fma(e, 0.375f, 0.5f), y);
-    if (RARELY(!(fabs(e) < 0x1p-9f)))
-        result = 1 / sqrt(x);
-    return result;
-}
+// half_rsqrt is the target's estimate, which is within 2 ULP.
+float rsqrt(float x) { return half_rsqrt(x); }
 
-// Roots and quotients of doubles are slow, so this corrects float's answer y, whose square is exact.
+// Roots and quotients of doubles are slow, so this corrects float's answer y, whose square is exact:
+// with x y^2 = 1 - e, the result is y (1 + e/2 + 3e^2/8 + ...).
 double rsqrt(double x) {
     double y = (double)rsqrt((float)x);
     double e = fma(-x, y * y, 1.0);

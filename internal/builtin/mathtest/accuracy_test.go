@@ -25,12 +25,14 @@ kernel void apply(global double *out, global const double *xs, global const doub
 // evaluate computes the expression for each x and y, which the type must hold exactly.
 func evaluate(t *testing.T, f format, expression, options string, x, y []float64) []float64 {
 	t.Helper()
-	out := make([]float64, len(x))
-	kerneltest.Run(t, kerneltest.Launch{
-		Source: fmt.Sprintf(kernel, f.name, expression), Options: options,
-		Global: []int{len(x)}, Args: []any{out, x, y},
-	})
+	l, out := launchOf(f, expression, options, x, y)
+	kerneltest.Run(t, l)
 	return out
+}
+
+func launchOf(f format, expression, options string, x, y []float64) (l kerneltest.Launch, out []float64) {
+	out = make([]float64, len(x))
+	return kerneltest.Launch{Source: fmt.Sprintf(kernel, f.name, expression), Options: options, Global: []int{len(x)}, Args: []any{out, x, y}}, out
 }
 
 func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
@@ -64,7 +66,16 @@ func (a approximation) errorOf(f format, got, x, y float64) float64 {
 // check fails the test if the worst error is over the limit, and logs it otherwise.
 func (a approximation) check(t *testing.T, f format, limit float64, options string, x, y []float64) {
 	t.Helper()
-	got := evaluate(t, f, a.call, options, x, y)
+	if strings.Contains(a.call, "rsqrt") { // it starts from the processor's estimate, so each target has bits of its own
+		l, got := launchOf(f, a.call, options, x, y)
+		kerneltest.Each(t, l, func(t *testing.T) { a.checkResults(t, f, limit, got, x, y) })
+		return
+	}
+	a.checkResults(t, f, limit, evaluate(t, f, a.call, options, x, y), x, y)
+}
+
+func (a approximation) checkResults(t *testing.T, f format, limit float64, got, x, y []float64) {
+	t.Helper()
 	worst, at := -1.0, 0
 	for i := range got {
 		if e := a.errorOf(f, got[i], x[i], y[i]); e > worst {

@@ -287,6 +287,7 @@ var encodings = [numOpcodes]encoding{
 	opVpminuq:        {"vpminuq", formRVM, p66, m0F38, 0x3b, 0, whole, evex | lanes64 | commutes},
 	opVpmaxuq:        {"vpmaxuq", formRVM, p66, m0F38, 0x3f, 0, whole, evex | lanes64 | commutes},
 	opVpabsq:         {"vpabsq", formRM, p66, m0F38, 0x1f, 0, whole, evex | lanes64},
+	opVrsqrt14:       {"vrsqrt14ps", formRM, p66, m0F38, 0x4e, 0, whole, evex | lanes32},
 	opVplzcnt:        {"vplzcnt", formRM, p66, m0F38, 0x44, 0, whole, evex | anyLanes},
 	opVpopcnt:        {"vpopcnt", formRM, p66, m0F38, 0x55, 0, whole, evex | anyLanes},
 	opVpbroadcastGPR: {"vpbroadcast", formRM, p66, m0F38, 0x7c, 0, whole, evex | dOrQ | regOnly},

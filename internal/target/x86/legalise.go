@@ -58,6 +58,9 @@ func (l legaliser) expand(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.V
 	case ir.ClassConvert:
 		return l.conversion(op, t, args[0])
 	}
+	if op == ir.OpEstimate && ir.Estimate(aux).Function() == ir.EstimateRsqrt {
+		return l.rsqrt(args[0])
+	}
 	if op.Has(ir.Reads | ir.Writes) {
 		return l.memory(op, t, aux, args)
 	}

@@ -187,6 +187,7 @@ const (
 	opVpminuq
 	opVpmaxuq
 	opVpabsq
+	opVrsqrt14
 	opVplzcnt
 	opVpopcnt
 	opVpbroadcastGPR

@@ -138,7 +138,7 @@ func (s *selector) value(v ir.Value) {
 		s.maskOp(v)
 	case class == ir.ClassConvert:
 		s.parts[v] = s.convert(v)
-	case class == ir.ClassFloat:
+	case class == ir.ClassFloat, op == ir.OpEstimate && s.AVX512 && in.Aux == uint64(ir.EstimateRsqrt):
 		s.parts[v] = s.float(v)
 	case op == ir.OpSelect:
 		s.parts[v] = s.choose(v)

@@ -84,6 +84,8 @@ func (s *selector) float(v ir.Value) []vreg {
 		return s.lanewise(opVxor, l.packed(), 0, x, s.repeated(l, sign))
 	case ir.OpFAbs:
 		return s.lanewise(opVand, l.packed(), 0, x, s.repeated(l, sign-1))
+	case ir.OpEstimate:
+		return s.lanewise(opVrsqrt14, l.packed(), 0, x)
 	case ir.OpSqrt:
 		if t.IsVector() {
 			return s.lanewise(opVsqrt, l, 0, x)
