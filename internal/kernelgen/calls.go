@@ -5,6 +5,7 @@ package kernelgen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -95,13 +96,13 @@ func (g *generator) callTo(h *helper, addresses []*node) *node {
 	}
 	features := []string{"call"}
 	if h.input != nil {
-		if !hasNamed(g.inputs, h.input.name, func(in input) string { return in.name }) {
+		if !slices.Contains(g.inputs, *h.input) {
 			return nil
 		}
 		args = append(args, text(h.input.name))
 	}
 	if h.tile != nil {
-		if !g.together || !hasNamed(g.tiles, h.tile.name, func(t tile) string { return t.name }) {
+		if !g.together || !slices.Contains(g.tiles, *h.tile) {
 			return nil
 		}
 		args, features = append(args, text(h.tile.name)), append(features, "call with shared memory")
@@ -113,15 +114,6 @@ func (g *generator) callTo(h *helper, addresses []*node) *node {
 		features = append(features, "aggregate by value")
 	}
 	return text(h.name+"($0)", joined(", ", args)).has(features...)
-}
-
-func hasNamed[T any](all []T, name string, nameOf func(T) string) bool {
-	for _, x := range all {
-		if nameOf(x) == name {
-			return true
-		}
-	}
-	return false
 }
 
 // result is a value of any type.
@@ -144,6 +136,7 @@ func (g *generator) defineHelper(h *helper) {
 		parameters = append(parameters, to.declare(name))
 		g.declare(to.through(name))
 	}
+	first := len(g.objects)
 	for _, t := range h.values {
 		o := object{name: g.name("a"), typ: t, space: "private", writable: true}
 		parameters = append(parameters, t.name+" "+o.name)
@@ -158,10 +151,13 @@ func (g *generator) defineHelper(h *helper) {
 		g.declareTile(*h.tile)
 	}
 	body := &node{role: list}
+	if h.tile != nil && g.level < 4 && g.oneIn(2) {
+		body.add(g.exchange())
+	}
 	for range 1 + g.IntN(3) {
 		body.add(g.statement())
 	}
-	body.add(text("return $0;\n", g.result(h.result)))
+	body.add(g.checksum(first), g.finalReturn(h.result))
 	attribute := pick(g, "", "", "static ", "static inline ", "__attribute__((noinline)) ", "__attribute__((noinline)) ", "__attribute__((always_inline)) ")
 	head := fmt.Sprintf("%s%s %s(%s) {\n$0$1}", attribute, h.result.name, h.name, strings.Join(parameters, ", "))
 	g.declarations.add(statementOf(head, g.declareIDs(body), body))

@@ -13,6 +13,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
 	"github.com/trefoil-cl/trefoil/internal/spirvir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
@@ -67,6 +68,9 @@ func OnCPU() []Configuration {
 		for _, width := range []int{1, 4, 8, 16, 32} {
 			all = append(all, On(fmt.Sprint(target, "-width-", width), d, func(p *compile.Program) error {
 				p.Debug.Width = width
+				return nil
+			}), On(fmt.Sprint(target, "-tuned-", width), d, func(p *compile.Program) error {
+				p.Debug.Tuning = abi.Tuning{Width: uint8(width), Prefetch: true, OtherGathers: true}
 				return nil
 			}))
 		}

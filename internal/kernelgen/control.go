@@ -119,7 +119,7 @@ func (g *generator) boundsGuard() *node {
 
 // tripCount is from 0 to most. An argument is a bound that the compiler cannot see.
 func (g *generator) tripCount(t *ctype, most int) *node {
-	if g.inKernel && g.count <= most && g.oneIn(2) {
+	if g.inKernel && g.count <= most && !g.oneIn(3) {
 		return indexOf(t, g.count, g.count, "("+t.name+")count").has("run-time trip count")
 	}
 	if g.oneIn(2) {
@@ -130,8 +130,8 @@ func (g *generator) tripCount(t *ctype, most int) *node {
 }
 
 // loopHead returns the head of a for loop, its counter, and how to prepare its body.
-func (g *generator) loopHead() (head *node, prepare func()) {
-	t, name, most := g.indexType(), g.name("i"), min(maxTrips/g.trips, pick(g, 3, 4, 4, 9))
+func (g *generator) loopHead(most int) (head *node, prepare func()) {
+	t, name := g.indexType(), g.name("i")
 	var start *node
 	count, under, feature := g.control(func() *node {
 		if start = indexConstant(t, pick(g, 0, 0, 0, 1)); g.oneIn(4) {
@@ -143,7 +143,7 @@ func (g *generator) loopHead() (head *node, prepare func()) {
 	if start.text == literal(t, 0) {
 		end = "$1"
 	}
-	templates := []string{"T i = $0; i < END; i++", "T i = $0; i < END; i++", "T i = $0; i < END; i += 2", "T i = $0; i != END; ++i", "T i = END; i-- > $0;"}
+	templates := []string{"T i = $0; i < END; i++", "T i = $0; i < END; i++", "T i = $0; i < END; i += 2", "T i = $0, i_end = END; i != i_end; ++i", "T i = END; i-- > $0;"}
 	if t.kind == signed {
 		templates = append(templates, "T i = END - 1; i >= $0; i--", "T i = $0; i <= END - 1; i++")
 	}
@@ -152,7 +152,8 @@ func (g *generator) loopHead() (head *node, prepare func()) {
 	return text(pragma+"for ("+template+")", start, count).has(feature + "loop"), func() {
 		under()
 		g.trips *= max(count.high, 1)
-		g.declareRanged(ranged{name, t, start.low, start.high + max(count.high-1, 0), feature == "uniform "})
+		g.counter = ranged{name, t, start.low, start.high + max(count.high-1, 0), feature == "uniform "}
+		g.declareRanged(g.counter)
 	}
 }
 
@@ -172,7 +173,7 @@ func (g *generator) countedLoop() *node {
 	if !g.canLoop() {
 		return nil
 	}
-	head, prepare := g.loopHead()
+	head, prepare := g.loopHead(min(maxTrips/g.trips, pick(g, 3, 4, 4, 9)))
 	return wrapperOf("$0 $1", head, g.loopBody(prepare))
 }
 
@@ -186,7 +187,7 @@ func (g *generator) accumulation() *node {
 		return nil
 	}
 	sum := g.toNumber(g.placeOf(o))
-	head, prepare := g.loopHead()
+	head, prepare := g.loopHead(pick(g, 1, 4) * maxTrips / g.trips) // the body is small
 	outer := g.scope
 	defer func() { g.scope = outer }()
 	prepare()

@@ -38,7 +38,7 @@ func isNotByte(t *ctype) bool    { return t.bits > 8 }
 func isNotHalf(t *ctype) bool    { return t.bits > 16 }
 func isSignedWide(t *ctype) bool { return t.kind == signed && t.bits >= 32 }
 func isMask(t *ctype) bool       { return t.kind == signed && t.lanes > 1 }
-func isFloatMask(t *ctype) bool  { return isMask(t) && t.bits >= 32 }
+func isFloat(t *ctype) bool      { return t.kind == floating }
 
 var commonIntegerForms = []form{
 	{"wrapping arithmetic", "$R($W($a) $A $W($k))", nil},
@@ -75,12 +75,8 @@ var integerForms = []form{
 	{"conditional", "($a $C $k ? $a : $k)", nil},
 	{"conditional", "($a < $0 ? $R(-$W($a)) : $a)", isSigned},
 	{"conditional", "($s ? $a : $b)", isVector},
+	{"vector comparison", "($a $C $k ? $b : $c)", isVector},
 	{"comparison", "($T)$q", isScalar},
-	{"vector comparison", "($a $C $k)", isMask},
-	{"vector comparison", "($u $C as_$U($k))", isMask},
-	{"vector comparison", "($a && !$b || $c)", isMask},
-	{"vector comparison", "($e $C $d)", isFloatMask},
-	{"vector comparison", "isnan($e)", isFloatMask},
 	{"integer built-in", "min($a, $k)", nil},
 	{"integer built-in", "max($a, $k)", nil},
 	{"integer built-in", "clamp($a, $0, $N)", nil},
@@ -101,6 +97,15 @@ var integerForms = []form{
 	{"integer built-in", "mad24($a >> 18, $b >> 18, $N)", isWord},
 	{"select", "bitselect($a, $b, $k)", nil},
 	{"select", "select($a, $k, $s)", nil},
+}
+
+// maskForms are for signed vectors.
+var maskForms = []form{
+	{"vector comparison", "($a $C $k)", nil},
+	{"vector comparison", "($u $C as_$U($k))", nil},
+	{"vector comparison", "($a && !$b || $c)", nil},
+	{"vector comparison", "($e $C $d)", isNotByte},
+	{"vector comparison", "isnan($e)", isNotByte},
 }
 
 var commonFloatForms = []form{
@@ -157,8 +162,6 @@ var conditionForms = []form{
 	{"float built-in", "isunordered($a, $b)", isFloat},
 	{"float built-in", "signbit(fmin($a, $I))", isFloat},
 }
-
-func isFloat(t *ctype) bool { return t.kind == floating }
 
 // apply fills in one of the forms that fit t.
 func (g *generator) apply(forms []form, t *ctype, depth int) *node {

@@ -37,28 +37,15 @@ func (g *generator) canMeet() bool { return g.together && len(g.tiles) > 0 }
 
 // neighbour is the index of any cell of a tile.
 func (g *generator) neighbour() *node {
-	k := 1 + g.IntN(4)
 	switch choice := g.IntN(8); {
 	case choice < 3 && g.evenGroups():
 		return g.index(g.groupSize())
 	case choice == 3 && g.nesting < 3:
 		return text("$0 % size", g.value(tUint, 0))
 	}
-	return textf(pick(g, "(lid + %d) %% size", "size - 1 - lid%.0s", "min((uint)lid + %d, (uint)size - 1)", "max((int)lid - %d, 0)", "lid >= %d ? lid - %[1]d : lid", "lid / 2%.0s", "0%.0s"), digit(k))
-}
-
-// digit prints as a number, and as nothing under the verb %.0s.
-type digit int
-
-func (d digit) Format(out fmt.State, verb rune) {
-	if verb == 'd' {
-		_, _ = fmt.Fprint(out, int(d))
-	}
-}
-
-// sink makes a statement that keeps x, a number, in a variable that is not in a tile.
-func (g *generator) sink(x *node) *node {
-	return statementOf("sum = sum * 31 + $0;", g.digest(x))
+	template := pick(g, "(lid + K) % size", "size - 1 - lid", "min((uint)lid + K, (uint)size - 1)", "max((int)lid - K, 0)",
+		"lid >= K ? lid - K : lid", "(lid ^ K) < size ? lid ^ K : lid", "lid / K", "lid & ~K", "0")
+	return text(strings.ReplaceAll(template, "K", fmt.Sprint(pick(g, 1, 1, 2, 3, 4, 8, 16))))
 }
 
 func (g *generator) exchange() *node {
@@ -166,6 +153,12 @@ func (g *generator) atomic() *node {
 		template := "{ uint NEW = $1, OLD = 0, SEEN; while ((SEEN = atomic_cmpxchg(totals + $0, OLD, OLD + NEW)) != OLD) OLD = SEEN; }"
 		template = strings.NewReplacer("NEW", g.name("t"), "OLD", g.name("t"), "SEEN", g.name("t")).Replace(template)
 		return statementOf(template, g.index(totalsPerKind), x).has("global atomic", "compare and exchange")
+	case 4:
+		if g.modern {
+			template := "{ volatile global atomic_uint *cell = (volatile global atomic_uint *)sums + gid; sum += atomic_load_explicit(cell, memory_order_relaxed, memory_scope_device); " +
+				"mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_store_explicit(cell, $0, memory_order_relaxed, memory_scope_device); }"
+			return statementOf(template, x).has("global atomic", "atomic result")
+		}
 	case 2, 3: // on the work-item's own memory the result is known
 		to := pointee{pick(g, tInt, tUint, tUint, tUlong), pick(g, "global", "local"), true}
 		if address := g.addressOf(to, len(g.objects)); address != nil {

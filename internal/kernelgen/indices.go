@@ -36,12 +36,36 @@ func (g *generator) term(t *ctype) *node {
 		if g.uniform && !r.uniform || r.low < 0 && t.kind == unsigned {
 			continue
 		}
-		if r.typ != t {
-			r.text = "(" + t.name + ")" + r.text
-		}
-		return indexOf(t, r.low, r.high, r.text)
+		return r.as(t)
 	}
 	return indexConstant(t, g.IntN(8))
+}
+
+func (r ranged) as(t *ctype) *node {
+	if r.typ != t {
+		r.text = "(" + t.name + ")" + r.text
+	}
+	return indexOf(t, r.low, r.high, r.text)
+}
+
+// walk follows a row or a column of a matrix as the innermost loop goes round.
+func (g *generator) walk(t *ctype) *node {
+	ids := g.ids()
+	if g.counter.low < 0 || g.counter.high > maxIndex>>10 {
+		return g.term(t)
+	}
+	major, minor, feature := ids[len(ids)-1-g.IntN(pick(g, 2, len(ids)))].as(t), g.counter.as(t), "row walk"
+	if g.oneIn(2) {
+		major, minor, feature = minor, major, "column walk"
+	}
+	pitch := indexConstant(t, minor.high+1)
+	if g.inKernel && g.oneIn(2) {
+		pitch = g.ranged[g.IntN(2)].as(t) // an argument
+	}
+	if major.high*pitch.high > maxIndex {
+		return minor
+	}
+	return indexOf(t, major.low*pitch.low+minor.low, major.high*pitch.high+minor.high, "($0 * $1 + $2)", major, pitch, minor).has(feature)
 }
 
 // affine returns an index of any range. It is not negative if t is unsigned.
@@ -88,7 +112,7 @@ func (g *generator) linear(a *node, depth int) *node {
 
 // bent applies what makes an index linear only in stretches.
 func (g *generator) bent(a *node) *node {
-	t, k := a.typ, pick(g, 2, 3, 4, 5, 8, 16, 20)
+	t, k := a.typ, pick(g, 2, 3, 4, 5, 8, 16, 20, 32, 64)
 	switch choice := g.IntN(11); {
 	case choice == 0:
 		b := g.term(t)
@@ -102,7 +126,7 @@ func (g *generator) bent(a *node) *node {
 	case choice == 3:
 		return indexOf(t, a.low/k, a.high/k, fmt.Sprintf("($0 / %d)", k), a)
 	case choice == 4:
-		return indexOf(t, a.low>>1, a.high>>1, "($0 >> 1)", a)
+		return indexOf(t, a.low>>(k%6), a.high>>(k%6), fmt.Sprintf("($0 >> %d)", k%6), a)
 	case choice == 5:
 		return indexOf(t, 0, 255, fmt.Sprintf("(%s)(uchar)($0 + %d)", t.name, 256-k), a).has("wrapping index")
 	case a.low < 0:
@@ -110,7 +134,8 @@ func (g *generator) bent(a *node) *node {
 	case choice == 6:
 		return indexOf(t, 0, k-1, fmt.Sprintf("($0 %% %d)", k), a)
 	case choice == 7:
-		return indexOf(t, 0, a.high|3, "($0 "+pick(g, "^ 1", "^ 3", "| 1", "| 2")+")", a)
+		k = pick(g, k, k-1)
+		return indexOf(t, 0, a.high|(1<<bits.Len(uint(k))-1), fmt.Sprintf("($0 %s %d)", pick(g, "^", "^", "|", "&", "& ~"), k), a)
 	case choice == 8:
 		edge := pick(g, 1<<31, 1<<32) - k
 		template := pick(g, "(%s)((uint)$0 + %du - %[2]du)", "(%s)(uint)((ulong)((uint)$0 + %du) - %[2]dUL)", "(%s)(int)((long)(int)((uint)$0 + %du) - %[2]dL)")
@@ -140,6 +165,9 @@ func (g *generator) index(length int) *node {
 		return g.reduced(g.value(pick(g, tUint, tInt), 0), length).has("indirect index")
 	}
 	a := g.affine(t, pick(g, 0, 1, 1, 2, 2, 3))
+	if g.counter.text != "" && !g.uniform && g.oneIn(2) {
+		a = g.walk(t)
+	}
 	switch {
 	case a.high-a.low < length && (a.low < 0 || a.high >= length || g.oneIn(8)):
 		return shifted(a, pick(g, -a.low, length-1-a.high))

@@ -116,6 +116,7 @@ type style struct {
 	modern     bool  // OpenCL C 3.0, not 1.2
 	generic    bool
 	barriers   bool
+	pointers   bool
 	indexed    bool // most operands come from buffers
 }
 
@@ -135,7 +136,7 @@ func (g *generator) name(prefix string) string {
 
 func (g *generator) chooseStyle() {
 	g.modern, g.barriers, g.indexed = !g.oneIn(3), g.IntN(5) < 2, g.oneIn(2)
-	g.generic = g.modern && g.oneIn(2)
+	g.generic, g.pointers = g.modern && !g.oneIn(3), g.oneIn(3)
 	g.idType = pick(g, tInt, tInt, tInt, tUint, tUint, tUlong, tLong)
 	g.depth = pick(g, 1, 2, 2, 3)
 	g.palette = []*ctype{pick(g, tInt, tUint)}
@@ -146,7 +147,7 @@ func (g *generator) chooseStyle() {
 			t = pick(g, tFloat, tFloat, tFloat, tDouble, tDouble, tHalf)
 		}
 		if vectors && !g.oneIn(3) {
-			t = t.vector(pick(g, 2, 2, 2, 3, 3, 4, 4, 4, 4, 4, 8, pick(g, 8, 16)))
+			t = t.vector(pick(g, 2, 2, 2, 3, 3, 4, 4, 4, 4, 4, 8, 8, 16))
 		}
 		g.palette = append(g.palette, t)
 	}

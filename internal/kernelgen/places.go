@@ -11,6 +11,7 @@ import (
 type scope struct {
 	objects []object
 	ranged  []ranged
+	counter ranged // of the innermost for loop, if it has text
 	inputs  []input
 	tiles   []tile // that may be written
 	exits   []exit
@@ -61,7 +62,11 @@ func (g *generator) anyObject(test func(*object) bool) *object {
 	count := 0
 	for i := range g.objects {
 		if o := &g.objects[i]; (o.uniform || !g.uniform) && test(o) {
-			if count++; g.oneIn(count) {
+			weight := 1
+			if o.name[0] == '(' { // reached through a pointer
+				weight = 3
+			}
+			if count += weight; g.IntN(count) < weight {
 				found = o
 			}
 		}
@@ -199,7 +204,7 @@ func (p pointee) through(pointer string) object {
 // target picks something to point to, among the objects and inputs, or returns nil. The same holds of
 // it for as long as it is in scope.
 func (g *generator) target(test func(*object) bool) *object {
-	if len(g.inputs) > 0 && g.oneIn(4) {
+	if len(g.inputs) > 0 && g.oneIn(6) {
 		if o := g.element(pick(g, g.inputs...)); test(o) {
 			return o
 		}
@@ -215,7 +220,7 @@ func (g *generator) anyPointee(readOnly bool) (pointee, *node) {
 	}
 	p := g.toPointee(g.placeOf(o))
 	to := pointee{p.typ, o.space, o.writable && !readOnly && !g.oneIn(6)}
-	if g.generic && o.space != "constant" && !g.oneIn(3) {
+	if g.generic && o.space != "constant" && g.oneIn(2) {
 		to.space = "generic"
 	}
 	return to, to.address(p)
@@ -246,7 +251,7 @@ func (g *generator) pointerComparison() *node {
 	if o == nil {
 		return nil
 	}
-	if o.space == "generic" && g.oneIn(2) {
+	if o.space == "generic" && !g.oneIn(4) {
 		return valueOf(tInt, fmt.Sprintf("(to_%s(%s) != 0)", pick(g, "global", "local", "private"), o.pointer)).has("to_global")
 	}
 	// Constants that are equal may be merged.

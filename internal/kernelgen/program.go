@@ -11,8 +11,8 @@ import (
 )
 
 var localSizes = [][]uint64{
-	{1}, {2}, {3}, {4}, {7}, {8}, {8}, {12}, {16}, {16}, {16}, {17}, {24}, {32}, {32}, {33}, {48}, {64}, {64}, {100},
-	{1, 1}, {1, 8}, {2, 8}, {3, 5}, {4, 4}, {8, 2}, {8, 4}, {9, 2}, {16, 1}, {16, 2}, {20, 2}, {32, 2},
+	{1}, {2}, {3}, {4}, {7}, {8}, {8}, {12}, {16}, {16}, {16}, {17}, {24}, {32}, {32}, {33}, {48}, {64}, {64}, {100}, {128},
+	{1, 1}, {1, 8}, {2, 8}, {3, 5}, {4, 4}, {8, 2}, {8, 4}, {9, 2}, {16, 1}, {16, 2}, {20, 2}, {32, 2}, {8, 8},
 	{1, 1, 1}, {2, 2, 2}, {4, 2, 2}, {3, 2, 3}, {8, 1, 2}, {16, 2, 1},
 }
 
@@ -24,7 +24,7 @@ func (g *generator) chooseRange() {
 	k.Dims, k.Local, k.Global = len(local), [3]uint64{1, 1, 1}, [3]uint64{1, 1, 1}
 	copy(k.Local[:], local)
 	copy(k.Global[:], local)
-	most := pick(g, 24, 40, 40, 70)
+	most := pick(g, 24, 40, 40, 70, 140)
 	for dim, size := range local {
 		if room := most / g.items(); room > 1 {
 			k.Global[dim] *= uint64(1 + pick(g, g.IntN(room), (room-1)/(len(local)-dim)))
@@ -165,14 +165,11 @@ func (g *generator) addInputs() {
 			in.typ = g.numberType().element()
 		}
 		// The length in bytes is a multiple of any alignment, so that a buffer can end at a guard page.
-		in.length = pick(g, 128, 128, 256, 512)
-		if in.typ.size > 16 {
-			in.length = 128
-		}
+		in.length = max(128, min(pick(g, 128, 256, 512, 2048), 8192/in.typ.size&^127))
 		g.addBuffer(in.name, Input, pointee{in.typ, in.space, false}, in.length, g.oneIn(4))
 		g.inputs = append(g.inputs, in)
 	}
-	g.count = pick(g, 0, 1, 2, 3, 3, 4, 5, 7, 9)
+	g.count = pick(g, 0, 1, 2, 3, 3, 4, 4, 5, 7, 8, 9, 16, 19, 32, 37)
 	g.addInteger("count", g.count)
 	g.addInteger("limit", max(int(g.kernel.Global[0])-g.IntN(4), 1))
 	if t := g.anyType(); g.oneIn(2) && (t.kind != floating || t.bits > 16) {
@@ -231,7 +228,7 @@ func (g *generator) vectorStore() *node {
 
 // addShared declares memory with a cell for each work-item of the group, and gives the cell a value.
 func (g *generator) addShared(body *node, exchanged bool) {
-	t := tile{name: g.name("shared"), typ: g.anyType(), space: "local"}
+	t := tile{name: g.name("shared"), typ: pick(g, g.anyType(), g.inputs[0].typ), space: "local"}
 	switch choice := g.IntN(6); {
 	case choice == 0 && exchanged:
 		t.typ, t.space = g.denseType(), "global"
@@ -312,7 +309,7 @@ func (g *generator) kernelBody() *node {
 			g.addShared(body, true)
 		}
 	}
-	if g.oneIn(8) {
+	if g.oneIn(12) || g.pointers && g.oneIn(2) {
 		g.addShared(body, false)
 	}
 	if !g.barriers && g.fault.Kind == "" {
@@ -327,6 +324,11 @@ func (g *generator) kernelBody() *node {
 	for range g.IntN(3) {
 		body.add(g.declareVariable())
 	}
+	for more := g.pointers; more; more = g.oneIn(3) {
+		if n := g.declarePointer(); n != nil {
+			body.add(n)
+		}
+	}
 	if g.fault.Kind != "" {
 		for after := g.IntN(max(g.budget, 0) + 1); g.budget > after; {
 			body.add(g.statement())
@@ -336,6 +338,6 @@ func (g *generator) kernelBody() *node {
 	for g.budget > 0 {
 		body.add(g.statement())
 	}
-	body.add(g.checksum("sum", first), statementOf("sums[gid] = sum;"))
+	body.add(g.checksum(first), statementOf("sums[gid] ^= sum;"))
 	return body
 }

@@ -5,6 +5,7 @@ package kernelgen
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // statementForm makes a statement, or returns nil where it cannot.
@@ -16,11 +17,11 @@ type statementForm struct {
 func statementForms() []statementForm {
 	return []statementForm{
 		{16, (*generator).assignment}, {8, (*generator).update}, {2, (*generator).nestedEffect}, {3, (*generator).copyAggregate},
-		{3, (*generator).declareVariable}, {3, (*generator).declarePointer}, {4, (*generator).aimPointer}, {3, (*generator).call},
+		{3, (*generator).declareVariable}, {3, (*generator).declarePointer}, {4, (*generator).aimPointer}, {4, (*generator).call},
 		{7, (*generator).ifStatement}, {2, (*generator).switchStatement}, {2, (*generator).boundsGuard}, {7, (*generator).leave},
 		{7, (*generator).countedLoop}, {2, (*generator).walkingLoop}, {2, (*generator).fuelledLoop}, {2, (*generator).gotoStatement},
-		{2, (*generator).accumulation}, {2, (*generator).vectorStore}, {3, (*generator).atomic},
-		{10, (*generator).exchange}, {4, (*generator).reduction}, {3, (*generator).histogram}, {3, (*generator).collective},
+		{4, (*generator).accumulation}, {5, (*generator).vectorStore}, {3, (*generator).atomic},
+		{10, (*generator).exchange}, {8, (*generator).reduction}, {3, (*generator).histogram}, {6, (*generator).collective},
 	}
 }
 
@@ -54,10 +55,11 @@ func (g *generator) block(prepare func()) *node {
 	if prepare != nil {
 		prepare()
 	}
-	body := &node{role: list}
+	body, first := &node{role: list}, len(g.objects)
 	for range 1 + g.IntN(min(3, max(g.budget, 1))) {
 		body.add(g.statement())
 	}
+	body.add(g.checksum(first))
 	return text("{\n$0}", body)
 }
 
@@ -146,10 +148,9 @@ func (g *generator) nestedEffect() *node {
 	if v == nil {
 		return nil
 	}
-	template := pick(g,
-		"{ uint %[2]s = $1; %[1]s = $0 ? %[2]s++ : --%[2]s; %[1]s ^= %[2]s * 3; }", "$0 && (%[1]s = $1);%.0[2]s", "$0 || (%[1]s ^= $1, 0);%.0[2]s",
-		"{ uint %[2]s; %[1]s = (%[2]s = $1, $0 + %[2]s); }", "{ uchar %[2]s = $0; %[1]s = %[2]s += $1; }")
-	return statementOf(fmt.Sprintf(template, v.name, g.name("t")), g.condition(1), g.value(tUint, 1)).has("side effect in an expression")
+	template := pick(g, "{ uint T = $1; V = $0 ? T++ : --T; V ^= T * 3; }", "$0 && (V = $1);", "$0 || (V ^= $1, 0);",
+		"{ uint T; V = (T = $1, $0 + T); }", "{ uchar T = $0; V = T += $1; }")
+	return statementOf(strings.NewReplacer("V", v.name, "T", g.name("t")).Replace(template), g.condition(1), g.value(tUint, 1)).has("side effect in an expression")
 }
 
 func (g *generator) copyAggregate() *node {
@@ -208,7 +209,8 @@ func (g *generator) declarePointer() *node {
 	}
 	name := g.name("p")
 	o := to.through(name)
-	if other := g.addressOf(to, len(g.objects)); other != nil && g.oneIn(3) {
+	other := g.addressOf(to, len(g.objects))
+	if other != nil && g.oneIn(3) {
 		// The index is a variable of its own, so that the object stays the same from one use to the next.
 		which := g.name("k")
 		o = to.through(name + "[" + which + "]")
@@ -218,7 +220,12 @@ func (g *generator) declarePointer() *node {
 		g.declare(o)
 		return n
 	}
-	o.pointer = name
+	switch o.pointer = name; {
+	case other != nil && g.oneIn(2):
+		address = text("$0 ? $1 : $2", g.condition(0), address, other)
+	case g.oneIn(4):
+		address = text("("+to.declare("")+")((uintptr_t)$0 + "+pick(g, "0", "get_global_id(0) / (1UL << 60)", "get_work_dim() / 4")+")", address).has("pointer as an integer")
+	}
 	g.declare(o)
 	return statementOf(to.declare(name)+" = $0;", address)
 }
@@ -238,52 +245,4 @@ func (g *generator) aimPointer() *node {
 		return statementOf(o.pointer+" = $0 ? $1 : $2;", g.condition(1), a, b).has("pointer assignment")
 	}
 	return statementOf(o.pointer+" = $0;", a).has("pointer assignment")
-}
-
-// checksum folds the variables of the current scope, from the first'th on, into the uint sum.
-func (g *generator) checksum(sum string, first int) *node {
-	all := &node{role: list}
-	for i := first; i < len(g.objects); i++ {
-		o := &g.objects[i]
-		if !o.writable || o.space == "global" {
-			continue
-		}
-		for range min(3, 1+2*len(o.typ.members)) {
-			p := g.toNumber(g.placeOf(o))
-			all.add(statementOf(sum+" = "+sum+" * 31 + $0;", g.digest(p.read())))
-		}
-	}
-	return all
-}
-
-// digest is a uint that depends on every bit of a number.
-func (g *generator) digest(n *node) *node {
-	t := n.typ.as(unsigned)
-	name := "digest_" + t.name
-	if n.typ != t {
-		n = text("as_"+t.name+"($0)", withoutNaN(n))
-	}
-	if t.lanes == 1 && t.bits <= 32 {
-		return n
-	}
-	g.defineDigest(name, t)
-	return text(name+"($0)", n)
-}
-
-func (g *generator) defineDigest(name string, t *ctype) {
-	if slices.Contains(g.digests, t) {
-		return
-	}
-	g.digests = append(g.digests, t)
-	var body *node
-	switch t.lanes {
-	case 1:
-		body = text("(uint)x + 5 * (uint)(x >> 32)")
-	case 3:
-		body = g.digest(valueOf(t.element(), "(("+t.element().name+")(x.x + 3 * x.y + 7 * x.z))"))
-	default:
-		half := t.vector(t.lanes / 2)
-		body = g.digest(valueOf(half, fmt.Sprintf("((%s)(x.lo + x.hi + x.hi + x.hi))", half.name)))
-	}
-	g.declarations.add(statementOf(fmt.Sprintf("uint %s(%s x) { return $0; }", name, t.name), body))
 }

@@ -116,7 +116,7 @@ func (g *generator) aggregate() *ctype {
 	}
 	members := make([]*ctype, 1+g.IntN(3))
 	for i := range members {
-		if members[i] = g.anyType(); members[i].size > 64 {
+		if members[i] = pick(g, g.anyType(), pick(g, append(g.aggregates, g.numberType())...)); members[i].size > 64 {
 			members[i] = pick(g, integers...)
 		} else if members[i].size <= 16 && g.oneIn(4) {
 			members[i] = g.arrayOf(members[i], 2+g.IntN(2))

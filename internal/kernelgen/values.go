@@ -28,6 +28,8 @@ func (g *generator) value(t *ctype, depth int) *node {
 		return g.reinterpreted(t, depth)
 	case choice < 8 && t.lanes > 1:
 		return g.vector(t, depth)
+	case choice == 9 && isMask(t):
+		common = maskForms
 	case choice == 8 && !g.uniform && g.oneIn(3):
 		if call := g.pureCall(); call != nil {
 			return g.adapt(call, t)
@@ -56,10 +58,11 @@ func (g *generator) condition(depth int) *node {
 	switch choice := g.IntN(8); {
 	case choice < 2:
 		word := g.indexType()
-		return valueOf(tInt, "($0 "+g.spell('C', word)+" $1)", g.affine(word, 1), g.affine(word, 0)).has("comparison of indices")
+		bound := pick(g, g.term(word), indexConstant(word, pick(g, 1<<g.IntN(7), g.IntN(40))))
+		return valueOf(tInt, "($0 "+g.spell('C', word)+" $1)", g.affine(word, g.IntN(3)), bound).has("comparison of indices")
 	case choice == 2 && t.lanes > 1:
 		return valueOf(tInt, pick(g, "any", "all")+"($0 "+g.spell('C', t)+" $1)", g.value(t, depth-1), g.value(t, 0)).has("any and all")
-	case choice == 3 && g.oneIn(2):
+	case choice == 3:
 		if n := g.pointerComparison(); n != nil {
 			return n
 		}

@@ -14,7 +14,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/clhost"
+	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/kernelgen"
 )
 
@@ -22,7 +24,7 @@ var (
 	first   = flag.Uint64("first", 0, "the first seed")
 	count   = flag.Uint64("count", 200, "how many seeds to run")
 	on      = flag.String("on", "cpu", "what to compare with the unoptimised interpreter: cpu, or peers (other OpenCL platforms)")
-	only    = flag.String("only", "", "run only the configurations whose names match this `regexp`")
+	wanted  regexp.Regexp
 	sample  = flag.Int("sample", 0, "run each seed in the first configuration and only `n` of the others, which take turns")
 	verify  = flag.Bool("verify", false, "check the IR after every pass")
 	reduce  = flag.Bool("reduce", true, "reduce each kernel that fails")
@@ -35,6 +37,7 @@ var (
 
 func main() {
 	clhost.ServeIfChild()
+	flag.TextVar(&wanted, "only", regexp.MustCompile(""), "run only the configurations whose names match this `regexp`")
 	flag.Parse()
 	debug.SetGCPercent(2000) // the live heap is tiny
 	if err := run(); err != nil {
@@ -60,56 +63,56 @@ func run() error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	all, err := configurations()
-	if err != nil {
-		return err
+	var failures int
+	var err error
+	switch *on {
+	case "cpu":
+		failures, err = runOn(kernelgen.OnCPU())
+	case "peers":
+		failures, err = runOnPeers()
+	default:
+		err = fmt.Errorf("cannot run on '%s'", *on)
 	}
-	reference, failures, runs, seed := kernelgen.Reference(), 0, 0, *first
+	if err == nil && failures > 0 {
+		err = errors.New("some kernels disagree")
+	}
+	return err
+}
+
+func runOn(all []kernelgen.Configuration) (failures int, err error) {
+	if all = slices.DeleteFunc(all, func(c kernelgen.Configuration) bool { return !wanted.MatchString(c.Name) }); len(all) == 0 {
+		return 0, errors.New("there is no such configuration")
+	}
+	reference, runs, seed := kernelgen.Reference(), 0, *first
 	for ; seed < *first+*count && failures < *most; seed++ {
 		chosen := append([]kernelgen.Configuration{reference}, kernelgen.Sample(all, seed, *sample)...)
+		for i := range chosen {
+			if chosen[i] = watched(chosen[i], seed); *verify {
+				chosen[i] = kernelgen.Verified(chosen[i])
+			}
+		}
 		runs += len(chosen) - 1
 		k := kernelgen.Generate(seed)
-		for i := range chosen {
-			chosen[i] = watched(chosen[i], seed)
-		}
 		if failure := kernelgen.Compare(k, chosen); failure != nil {
 			failures++
 			if err := report(k, failure, chosen); err != nil {
-				return err
+				return failures, err
 			}
 		}
 	}
 	fmt.Printf("seeds %d to %d: %d runs in %d configurations, %d failures\n", *first, seed-1, runs, len(all), failures)
-	if failures > 0 {
-		return errors.New("some kernels disagree")
-	}
-	return nil
+	return failures, nil
 }
 
-func configurations() ([]kernelgen.Configuration, error) {
-	wanted, err := regexp.Compile(*only)
-	if err != nil {
-		return nil, err
-	}
-	var all []kernelgen.Configuration
-	switch *on {
-	case "cpu":
-		all = kernelgen.OnCPU()
-	case "peers":
-		all, err = peers()
-	default:
-		err = fmt.Errorf("cannot run on '%s'", *on)
-	}
-	all = slices.DeleteFunc(all, func(c kernelgen.Configuration) bool { return !wanted.MatchString(c.Name) })
-	if err == nil && len(all) == 0 {
-		err = errors.New("there is no such configuration")
-	}
-	for i := range all {
-		if *verify {
-			all[i] = kernelgen.Verified(all[i])
-		}
-	}
-	return all, err
+// watched ends the process if a run hangs, since generated code cannot be interrupted.
+func watched(c kernelgen.Configuration, seed uint64) kernelgen.Configuration {
+	return kernelgen.Configuration{Name: c.Name, Run: func(l *capture.Launch, p *compile.Program) (capture.Contents, error) {
+		defer time.AfterFunc(*limit, func() {
+			fmt.Printf("seed %d: %s: still running after %v\n", seed, c.Name, *limit)
+			os.Exit(1)
+		}).Stop()
+		return c.Run(l, p)
+	}}
 }
 
 // report saves the kernel as source and as a capture, which `trefoil diff` takes.
