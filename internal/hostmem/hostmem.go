@@ -37,8 +37,9 @@ const (
 
 // Block is an allocation.
 type Block struct {
-	data    []byte
-	mapping []byte // nil for a part of a slab
+	data     []byte
+	mapping  []byte // nil for a part of a slab
+	recycled bool   // its mapping goes to the spares
 }
 
 // classes hold the free small blocks. Slabs are never returned to the system.
@@ -71,7 +72,7 @@ func Alloc(size int) (*Block, error) {
 	if size >= hugePage {
 		preferHugePages(mapping)
 	}
-	return &Block{Aligned(mapping, align)[stagger:][:size:size], mapping}, nil
+	return &Block{data: Aligned(mapping, align)[stagger:][:size:size], mapping: mapping}, nil
 }
 
 // Aligned returns b from its first address that is a multiple of align, a power of two.
@@ -118,6 +119,8 @@ func (b *Block) Pages() []byte {
 // Free releases the block. A second call does nothing.
 func (b *Block) Free() {
 	switch {
+	case b.recycled:
+		keepSpare(*b)
 	case b.mapping != nil:
 		unmapMemory(b.mapping)
 	case b.data != nil:

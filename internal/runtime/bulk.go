@@ -3,45 +3,52 @@ package runtime
 // This file moves bytes. One core cannot fill the memory bus, so large jobs are shared out.
 
 import (
-	goruntime "runtime"
+	"cmp"
 	"sync"
+	"sync/atomic"
 )
 
 const (
-	// bytesPerWorker is the least work that repays waking a thread.
-	bytesPerWorker = 2 << 20
+	// bytesPerPart repays waking a thread, and is large enough for copies to bypass the caches.
+	bytesPerPart = 2 << 20
 	// maxWorkers saturate the memory of most machines.
-	maxWorkers = 8
+	maxWorkers = 16
 	// fillBlock is how much of a pattern is laid out for copying: enough for a fast copy, and well
 	// within the first-level cache.
 	fillBlock = 8 << 10
 )
 
-// share calls work on consecutive parts of count units of unitSize bytes, in parallel if that pays.
+// bulkThreads is how many threads the CPU device was allowed.
+var bulkThreads atomic.Int32
+
+// share calls work on consecutive parts of count units of unitSize bytes, in parallel if that pays. Each
+// thread takes the next part when it is ready, so one that is slow to start holds nothing up.
 func share(count, unitSize uint64, work func(from, to uint64)) error {
-	part := func(from, to uint64) error {
-		return Guard(func() error { work(from, to); return nil })
-	}
-	workers := min(count*unitSize/bytesPerWorker, count, maxWorkers)
-	if workers > 1 {
-		workers = min(workers, uint64(min(goruntime.GOMAXPROCS(0), goruntime.NumCPU())))
-	}
+	parts := min(count*unitSize/bytesPerPart, count)
+	workers := min(parts, maxWorkers, uint64(bulkThreads.Load()))
 	if workers <= 1 {
-		return part(0, count)
+		return Guard(func() error { work(0, count); return nil })
 	}
-	var group sync.WaitGroup
-	errs := make([]error, workers)
-	for i := uint64(1); i < workers; i++ {
-		group.Go(func() { errs[i] = part(count*i/workers, count*(i+1)/workers) })
-	}
-	errs[0] = part(0, count/workers)
-	group.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
+	var next atomic.Uint64
+	var unfinished sync.WaitGroup
+	unfinished.Add(int(parts))
+	errs := make([]error, parts)
+	takeParts := func() {
+		for i := next.Add(1) - 1; i < parts; i = next.Add(1) - 1 {
+			from, to := i*(count/parts), (i+1)*(count/parts)
+			if i == parts-1 {
+				to = count
+			}
+			errs[i] = Guard(func() error { work(from, to); return nil })
+			unfinished.Done()
 		}
 	}
-	return nil
+	for range workers - 1 {
+		go takeParts()
+	}
+	takeParts()
+	unfinished.Wait()
+	return cmp.Or(errs...)
 }
 
 // copyBytes fills dst from the start of src.

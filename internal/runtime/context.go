@@ -156,7 +156,11 @@ func (c *Context) maxAlloc() uint64 {
 
 // allocate returns memory of the host.
 func (c *Context) allocate(size uint64) (*hostmem.Block, error) {
-	memory, err := hostmem.Alloc(int(size))
+	alloc := hostmem.AllocRecycled
+	if len(c.cards) > 0 { // whose buffers the host may never touch
+		alloc = hostmem.Alloc
+	}
+	memory, err := alloc(int(size))
 	if err != nil {
 		return nil, Errorf(cl.MemObjectAllocationFailure, "cannot allocate %d bytes: %v", size, err)
 	}

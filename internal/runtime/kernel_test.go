@@ -260,3 +260,17 @@ func BenchmarkFill(b *testing.B) {
 		must(f.queue.FillBuffer(dst, []byte{1, 2, 3, 4}, 0, size, blocking))
 	}
 }
+
+// Each allocation is a twentieth of the time that a launch takes, so a new one needs a reason.
+func TestLaunchAndFinishAllocateLittle(t *testing.T) {
+	const most = 3 // the launch, its work and its event
+	f := newFixture(t)
+	k, r := f.kernel(addSource, ""), line(1)
+	f.ok(errors.Join(k.SetMem(0, f.buffer(make([]byte, 4))), k.SetValue(1, asBytes[int32](1))))
+	if n := testing.AllocsPerRun(200, func() {
+		must(0, must(f.queue.Launch(k, r, When{})).Release())
+		must(0, f.queue.Finish())
+	}); n > most {
+		t.Errorf("%v allocations", n)
+	}
+}

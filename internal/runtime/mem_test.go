@@ -58,7 +58,7 @@ func TestSubBuffers(t *testing.T) {
 // The sizes are on both sides of those at which work is shared out.
 func TestCopyAndFill(t *testing.T) {
 	f := newFixture(t)
-	for _, size := range []int{128, fillBlock + 384, 2*bytesPerWorker + 640} {
+	for _, size := range []int{128, fillBlock + 384, 2*bytesPerPart + 640} {
 		src, dst := f.buffer(ramp(size+256)), f.buffer(make([]byte, size+256))
 		want := make([]byte, size+256)
 		must(f.queue.CopyBuffer(src, dst, 3, 5, uint64(size), When{}))

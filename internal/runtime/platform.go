@@ -30,6 +30,9 @@ func NewPlatform(devices ...device.Device) *Platform {
 	for _, d := range devices {
 		p.devices = append(p.devices, &Device{platform: p, driver: d})
 	}
+	if len(devices) > 0 {
+		bulkThreads.Store(int32(devices[0].Info().ComputeUnits))
+	}
 	return p
 }
 

@@ -301,6 +301,21 @@ func TestMachineHonoursControlGroups(t *testing.T) {
 			"sys/fs/cgroup/a/cpu.max":      "250000 100000\n",
 			"sys/fs/cgroup/a/memory.max":   "max\n",
 		},
+		"version 2, in a namespace, with the least limit innermost": {
+			"proc/self/cgroup":         "0::/a\n",
+			"sys/fs/cgroup/a/cpu.max":  "20100 10000\n",
+			"sys/fs/cgroup/cpu.max":    "800000 100000\n",
+			"sys/fs/cgroup/memory.max": "1048576\n",
+		},
+		"version 1, nested in a container": {
+			"proc/self/cgroup":                                 "3:cpuacct,cpu:/docker/x/inner\n2:memory:/docker/x/inner\n0::/\n",
+			"sys/fs/cgroup/cpu/cpu.cfs_quota_us":               "-1\n",
+			"sys/fs/cgroup/cpu/cpu.cfs_period_us":              "100000\n",
+			"sys/fs/cgroup/cpu/inner/cpu.cfs_quota_us":         "300000\n",
+			"sys/fs/cgroup/cpu/inner/cpu.cfs_period_us":        "100000\n",
+			"sys/fs/cgroup/memory/memory.limit_in_bytes":       "9223372036854771712\n",
+			"sys/fs/cgroup/memory/inner/memory.limit_in_bytes": "1048576\n",
+		},
 		"version 1": {
 			"proc/self/cgroup":                            "3:cpu,cpuacct:/docker/x\n2:memory:/docker/x\n",
 			"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us":  "150000\n",

@@ -7,10 +7,12 @@ import (
 	"bufio"
 	"fmt"
 	"io/fs"
+	"iter"
 	"math"
 	"os"
 	"path"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -77,30 +79,67 @@ func (m *machine) readControlGroups(root fs.FS) {
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // without it there are no limits
 	for line := range strings.Lines(string(groups)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) < 3 || fields[1] != "" && fields[1] != "memory" && !strings.Contains(","+fields[1]+",", ",cpu,") {
+		if len(fields) < 3 {
 			continue
 		}
-		for group := path.Clean("/" + fields[2]); ; group = path.Dir(group) {
-			dir := path.Join("sys/fs/cgroup", fields[1], group)
-			quota, limit := dir+"/cpu.max", dir+"/memory.max"
-			if fields[1] != "" {
-				quota, limit = dir+"/cpu.cfs_quota_us", dir+"/memory.limit_in_bytes"
+		controllers := strings.Split(fields[1], ",")
+		switch {
+		case fields[1] == "":
+			for dir := range groupDirectories(root, "", fields[2]) {
+				m.limitProcessors(readNumbers(root, dir+"/cpu.max"))
+				m.limitMemory(readNumbers(root, dir+"/memory.max"))
 			}
-			share := readNumbers(root, quota)
-			if len(share) == 1 {
-				share = append(share, readNumbers(root, dir+"/cpu.cfs_period_us")...)
+		case slices.Contains(controllers, "cpu"):
+			mount := "cpu" // a link, if it shares its hierarchy
+			if !exists(root, path.Join(controlGroups, mount)) {
+				mount = fields[1]
 			}
-			if len(share) == 2 {
-				m.processors = int(min(float64(m.processors), math.Ceil(share[0]/share[1])))
+			for dir := range groupDirectories(root, mount, fields[2]) {
+				if quota := readNumbers(root, dir+"/cpu.cfs_quota_us"); len(quota) > 0 {
+					m.limitProcessors(append(quota, readNumbers(root, dir+"/cpu.cfs_period_us")...))
+				}
 			}
-			if bytes := readNumbers(root, limit); len(bytes) > 0 && bytes[0] < float64(m.memory) {
-				m.memory = int64(bytes[0])
-			}
-			if group == "/" {
-				break
+		}
+		if slices.Contains(controllers, "memory") {
+			for dir := range groupDirectories(root, "memory", fields[2]) {
+				m.limitMemory(readNumbers(root, dir+"/memory.limit_in_bytes"))
 			}
 		}
 	}
+}
+
+// limitProcessors takes a quota and its period. It rounds up, so that all of the quota can be used.
+func (m *machine) limitProcessors(share []float64) {
+	if len(share) == 2 {
+		m.processors = int(min(float64(m.processors), math.Ceil(share[0]/share[1])))
+	}
+}
+
+func (m *machine) limitMemory(bytes []float64) {
+	if len(bytes) > 0 && bytes[0] < float64(m.memory) {
+		m.memory = int64(bytes[0])
+	}
+}
+
+const controlGroups = "sys/fs/cgroup"
+
+// groupDirectories yields the directory of a group, and those of its ancestors. A container may be
+// told the whole path but see only the part below its own group, so the longest end that exists is taken.
+func groupDirectories(root fs.FS, mount, group string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		top, rest := path.Join(controlGroups, mount), path.Clean("/" + group)[1:]
+		for rest != "" && !exists(root, path.Join(top, rest)) {
+			_, rest, _ = strings.Cut(rest, "/")
+		}
+		for dir := path.Join(top, rest); yield(dir) && dir != top; {
+			dir = path.Dir(dir)
+		}
+	}
+}
+
+func exists(root fs.FS, name string) bool {
+	_, err := fs.Stat(root, name)
+	return err == nil
 }
 
 // firstRecord reads lines of "key: value" up to an empty one. The rest of cpuinfo is slow to produce.

@@ -4,8 +4,9 @@ package cpu
 //
 // The thread that launches always works, so a launch never waits for a worker. It offers its job to the
 // pool only if that is worth the microseconds that it costs. The groups are dealt into one share for each
-// thread, so that repeated launches find their data in the same core's cache. A thread claims ever
-// smaller chunks of its own share, and then of the others.
+// thread, so that repeated launches find their data in the same core's cache. A thread claims chunks
+// of its own share, and then of the others. They shrink towards the end, and none is so large that it
+// would hold up the launch if the work were all in a few groups.
 
 import (
 	"math"
@@ -22,8 +23,14 @@ const (
 	spinTime = 50 * time.Microsecond
 	// worthSharing is the least work for which help pays.
 	worthSharing = 10 * time.Microsecond
-	// worthClaiming is the least work for which claiming a chunk is cheap.
+	// worthWaking is the least work for each sleeping thread that is woken, which costs a system call.
+	worthWaking = 25 * time.Microsecond
+	// worthClaiming is the least work for which claiming a chunk is cheap, and ampleChunk that for
+	// which it is free.
 	worthClaiming = 2 * time.Microsecond
+	ampleChunk    = 16 * time.Microsecond
+	// unknownWork is enough for any number of threads.
+	unknownWork = maxThreads * worthWaking
 )
 
 // job is a launch in progress.
@@ -34,16 +41,23 @@ type job struct {
 	groups                   uint64
 	privateBytes, localBytes int
 
-	shares   []share
-	minChunk uint64
-	divisor  uint64 // a chunk is this part of what is left of a share
+	shares             []share
+	minChunk, maxChunk uint64
+	divisor            uint64 // a chunk is this part of what is left of a share
 
+	over   atomic.Bool // nothing is left to claim, or nothing should be
 	failed atomic.Bool
 	err    error // belongs to the thread that set failed
+
+	_ apart
 	// helpers counts the workers that may be reading the job. One that is slow to see that a job is
 	// over may count itself in during the next, so nothing resets it.
 	helpers event
+	_       apart
 }
+
+// apart keeps what threads write out of the cache line of what they read, and the one fetched with it.
+type apart [128]byte
 
 // share is a range of group numbers, alone in its cache line and the one that is fetched with it.
 type share struct {
@@ -55,8 +69,14 @@ type share struct {
 type pool struct {
 	threads int
 	start   sync.Once
+
+	_       apart
 	offered atomic.Pointer[job]
 	offers  event // counts them
+	_       apart
+
+	// A streak is launches that follow each other too closely for a worker to fall asleep between them.
+	streakEnd, streakWork atomic.Int64
 }
 
 var epoch = time.Now()
@@ -75,10 +95,14 @@ func (p *pool) run(j *job, t *thread, itemCost *atomic.Int64) error {
 	size := j.group.EnqueuedSize
 	groupSize, lastCost := float64(size[0]*size[1]*size[2]), itemCost.Load()
 	groupCost := float64(lastCost) / 1000 * groupSize
-	alone := lastCost != 0 && groupCost*float64(j.groups) < float64(worthSharing)
+	work := unknownWork
+	if lastCost != 0 {
+		work = time.Duration(min(groupCost*float64(j.groups), float64(unknownWork)))
+	}
+	alone := work < worthSharing
 	j.deal(p.threads, groupCost, alone)
 
-	offered := !alone && p.offer(j)
+	offered := !alone && p.offer(j, work)
 	began, done := now(), uint64(0)
 	var spent time.Duration
 	for visited := 0; ; {
@@ -89,16 +113,22 @@ func (p *pool) run(j *job, t *thread, itemCost *atomic.Int64) error {
 		j.fail(t.runGroups(j, first, end))
 		spent, done = now()-began, done+end-first
 		// The estimate may have been wrong, or another launch may have had the pool.
-		if !offered && spent > worthSharing && done < j.groups {
-			j.minChunk = 1
-			offered = p.offer(j)
+		switch {
+		case done == j.groups:
+		case !offered && spent > worthSharing:
+			j.minChunk, work = 1, unknownWork
+			offered = p.offer(j, work)
+		case offered && spent > work+worthWaking && work < unknownWork:
+			work = unknownWork
+			p.offers.wake(p.threads)
 		}
 	}
 	if offered {
-		p.offered.CompareAndSwap(j, nil)
+		p.withdraw(j)
 		for n := j.helpers.value.Load(); n != 0; n = j.helpers.value.Load() {
 			j.helpers.await(n)
 		}
+		p.streakEnd.Store(int64(now()))
 	}
 	if done > 0 {
 		// The estimate falls slowly, for kernels whose cheap launches alternate with costly ones.
@@ -110,14 +140,15 @@ func (p *pool) run(j *job, t *thread, itemCost *atomic.Int64) error {
 
 // deal divides the groups into shares. groupCost is in nanoseconds, and 0 if unknown.
 func (j *job) deal(threads int, groupCost float64, alone bool) {
-	const chunksPerShare = 4
+	const chunksPerShare, evenChunksPerShare = 4, 64
 	count := min(uint64(threads), j.groups)
-	j.minChunk, j.divisor = 1, chunksPerShare
+	j.minChunk, j.maxChunk, j.divisor = 1, j.groups/count/evenChunksPerShare, chunksPerShare
 	switch {
 	case alone:
 		count, j.minChunk, j.divisor = 1, (j.groups+chunksPerShare-1)/chunksPerShare, uint64(threads*chunksPerShare)
 	case groupCost > 0:
 		j.minChunk = max(min(uint64(float64(worthClaiming)/groupCost), j.groups/count/chunksPerShare), 1)
+		j.maxChunk = max(j.maxChunk, uint64(float64(ampleChunk)/groupCost))
 	}
 	j.shares = slices.Grow(j.shares[:0], int(count))[:count]
 	first := uint64(0)
@@ -126,13 +157,18 @@ func (j *job) deal(threads int, groupCost float64, alone bool) {
 		first += (j.groups - first) / (count - uint64(i))
 		j.shares[i].end = first
 	}
+	j.over.Store(false)
 	j.failed.Store(false)
 }
 
 // claim returns the next chunk for a thread that has exhausted *visited shares, starting from its
 // own. The chunk is empty once there is no more to do.
 func (j *job) claim(visited *int, own int) (first, end uint64) {
-	for *visited < len(j.shares) && !j.failed.Load() {
+	for !j.over.Load() {
+		if *visited == len(j.shares) {
+			j.over.Store(true) // which spares the others the round
+			break
+		}
 		s := &j.shares[(own+*visited)%len(j.shares)]
 		first = s.next.Load()
 		left := s.end - first
@@ -140,7 +176,7 @@ func (j *job) claim(visited *int, own int) (first, end uint64) {
 			*visited++
 			continue
 		}
-		end = first + min(max(left/j.divisor, j.minChunk), left)
+		end = first + min(max(min(left/j.divisor, j.maxChunk), j.minChunk), left)
 		if s.next.CompareAndSwap(first, end) {
 			return first, end
 		}
@@ -151,11 +187,12 @@ func (j *job) claim(visited *int, own int) (first, end uint64) {
 func (j *job) fail(err error) {
 	if err != nil && j.failed.CompareAndSwap(false, true) {
 		j.err = err
+		j.over.Store(true)
 	}
 }
 
 // offer asks the workers to help with j. It fails while another job has unclaimed groups.
-func (p *pool) offer(j *job) bool {
+func (p *pool) offer(j *job, work time.Duration) bool {
 	if !p.offered.CompareAndSwap(nil, j) {
 		return false
 	}
@@ -165,8 +202,24 @@ func (p *pool) offer(j *job) bool {
 		}
 	})
 	p.offers.value.Add(1)
-	p.offers.wake(int(min(j.groups, uint64(p.threads))) - 1)
+	p.offers.wake(p.worthRousing(j.groups, work, now()))
 	return true
+}
+
+// worthRousing returns how many sleepers to wake for a launch. Short launches that could not each
+// repay that do so together.
+func (p *pool) worthRousing(groups uint64, work, at time.Duration) int {
+	if at-time.Duration(p.streakEnd.Load()) < spinTime {
+		work = min(work+time.Duration(p.streakWork.Load()), unknownWork)
+	}
+	p.streakWork.Store(int64(work))
+	return min(int(min(groups, uint64(p.threads)))-1, int(work/worthWaking))
+}
+
+func (p *pool) withdraw(j *job) {
+	if p.offered.Load() == j { // even a swap that fails would take the cache line from every reader
+		p.offered.CompareAndSwap(j, nil)
+	}
 }
 
 func (p *pool) work(id int) {
@@ -182,7 +235,7 @@ func (p *pool) work(id int) {
 		// Only now is j sure to stay as it is.
 		if p.offered.Load() == j {
 			j.help(t, id)
-			p.offered.CompareAndSwap(j, nil)
+			p.withdraw(j)
 		}
 		if j.helpers.value.Add(math.MaxUint32) == 0 {
 			j.helpers.wake(1)
@@ -224,7 +277,7 @@ func (e *event) await(old uint32) {
 
 // wake follows a change of the value, and rouses up to count sleepers.
 func (e *event) wake(count int) {
-	if e.sleepers.Load() > 0 {
+	if count > 0 && e.sleepers.Load() > 0 {
 		e.parking.wake(&e.value, count)
 	}
 }
