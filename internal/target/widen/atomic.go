@@ -28,14 +28,25 @@ func (e *emitter) atomic(v ir.Value) {
 	if t != ir.Void && e.isUsed(v) {
 		results = e.laneArray(t)
 	}
-	e.forEachLane(func(lane ir.Value) {
-		for i := range args {
-			operands[i] = fetch[i](lane)
+	// All operands come first: a processor may hold each load until it knows where earlier stores go.
+	turns := func(lanes ...ir.Value) {
+		var operands [lanesAtOnce][3]ir.Value
+		for n, lane := range lanes {
+			for i := range args {
+				operands[n][i] = fetch[i](lane)
+			}
 		}
-		if old := e.scalarAtomic(v, operands[:len(args)]); results != ir.None {
-			e.Store(e.element(results, t, lane), old, t.Size())
+		for n, lane := range lanes {
+			if old := e.scalarAtomic(v, operands[n][:len(args)]); results != ir.None {
+				e.Store(e.element(results, t, lane), old, t.Size())
+			}
 		}
-	})
+	}
+	if e.Optimise && e.src.Type(args[0]).Space == ir.SpaceLocal && !e.F.Blocks[e.Block].Cold {
+		e.forLanes(turns)
+	} else {
+		e.forEachLane(func(lane ir.Value) { turns(lane) })
+	}
 	if results != ir.None {
 		e.define(v, e.Load(e.wide(t), results, t.Size()))
 	}
@@ -85,6 +96,28 @@ func (e *emitter) forEachLane(body func(lane ir.Value)) {
 	rest, done := e.Op(ir.OpAnd, left, e.OpImm(ir.OpAdd, left, -1)), newBlockLike(&e.Builder)
 	e.Branch(e.OpImm(ir.OpNe, rest, 0), header, done)
 	e.F.AddArg(left, rest)
+	e.Block = done
+}
+
+const lanesAtOnce = 8
+
+// forLanes is forEachLane for a body that costs less than finding the next lane. When all lanes are
+// active, it takes several at once.
+func (e *emitter) forLanes(body func(lanes ...ir.Value)) {
+	lanes := make([]ir.Value, min(e.width, lanesAtOnce))
+	all, some, done := newBlockLike(&e.Builder), newBlockLike(&e.Builder), newBlockLike(&e.Builder)
+	e.Branch(e.allLanes(e.mask), all, some)
+	e.Block = all
+	countedLoop(&e.Builder, e.F.ConstInt(ir.I64, int64(e.width)), int64(len(lanes)), func(first ir.Value) {
+		for i := range lanes {
+			lanes[i] = e.OpImm(ir.OpAdd, first, int64(i))
+		}
+		body(lanes...)
+	})
+	e.Jump(done)
+	e.Block = some
+	e.forEachLane(func(lane ir.Value) { body(lane) })
+	e.Jump(done)
 	e.Block = done
 }
 

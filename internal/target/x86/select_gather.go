@@ -169,9 +169,14 @@ func (s *selector) scatter(addr address, indices, values, mask ir.Value) {
 		return
 	}
 	addressOf, word := s.laneAddresses(addr, indices, s.regs(indices)), asLanes(t).Elem()
+	// Several indices come first: a processor may hold each load until it knows where earlier stores go.
+	var to [8]address
 	for lane := range t.Lanes() {
+		for i := 0; lane%len(to) == 0 && i < min(len(to), t.Lanes()); i++ {
+			to[i] = addressOf(lane + i)
+		}
 		value := s.load(word, address{area: areaScratch, disp: int32(scratchValues + lane*word.Size())}, false)
-		s.store(ir.Int(t.Bits()), addressOf(lane), value)
+		s.store(ir.Int(t.Bits()), to[lane%len(to)], value)
 	}
 }
 
