@@ -14,6 +14,7 @@ import (
 
 type runCommand struct {
 	launchFlags
+	device string
 	repeat int
 }
 
@@ -44,12 +45,13 @@ FILE may also be a capture. It needs no other arguments, and those that are give
 	}
 	r.declare(c)
 	r.declareOutputs(c)
+	c.Flags().StringVar(&r.device, "device", "cpu", deviceHelp)
 	c.Flags().IntVar(&r.repeat, "repeat", 0, "time `N` more runs, each from the same inputs")
 	return c
 }
 
 func (r *runCommand) run(path string, values []string) error {
-	context, device, err := newContext()
+	context, device, err := newContextOn(r.device)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,8 @@ type buffer struct {
 	initial []byte
 
 	region                hostmem.Guarded
-	before, device, after []byte
+	pages                 []byte
+	before, device, after []byte // of pages
 }
 
 const guardByte = 0xdb
@@ -81,6 +82,7 @@ func (r *prepared) buffer(name string, slice reflect.Value) ([]byte, error) {
 		return nil, err
 	}
 	start := len(pages) - room
+	b.pages = pages
 	b.before, b.device, b.after = pages[:start], pages[start:start+len(host)], pages[start+len(host):]
 	r.buffers = append(r.buffers, b)
 	return b.device, nil

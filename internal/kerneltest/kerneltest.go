@@ -1,4 +1,5 @@
-// Package kerneltest runs kernels for tests: on every target that the machine has, optimised and not,
+// Package kerneltest runs kernels for tests: on every target that the machine has, a GPU included,
+// optimised and not,
 // and once by way of SPIR-V, with the IR verified after each pass and guards round every buffer.
 package kerneltest
 
@@ -35,6 +36,10 @@ type Launch struct {
 	EveryWidth bool
 	// Indirect says that the kernel may reach memory beyond its arguments, which may overlap or be huge.
 	Indirect bool
+	// CPUOnly is for a kernel that needs what only the CPU has, such as sub-groups of abi.SubGroupSize.
+	CPUOnly bool
+	// Approximate says that a GPU may give other bits, so that Run only asks it not to fail.
+	Approximate bool
 }
 
 // Local is the number of bytes behind a local pointer.
@@ -65,7 +70,8 @@ var configurations = sync.OnceValue(func() (all []configuration) {
 	return all
 })
 
-func (l *Launch) configurations() []configuration {
+func (l *Launch) configurations(t testing.TB) []configuration {
+	t.Helper()
 	all := slices.Clone(configurations())
 	fastest := all[len(all)-1]
 	if l.Source != "" {
@@ -82,7 +88,7 @@ func (l *Launch) configurations() []configuration {
 			all = append(all, configuration{name: c.name + "-tuned", device: c.device, optimise: true, tuning: tuning})
 		}
 	}
-	return all
+	return slices.Insert(all, 1, l.gpuConfigurations(t)...)
 }
 
 // Run runs the launch in every configuration, each time from the slices as they were, and leaves the
@@ -92,14 +98,14 @@ func Run(t testing.TB, l Launch) {
 	t.Helper()
 	r := prepare(t, l)
 	var reference [][]byte
-	for i, c := range l.configurations() {
+	for i, c := range l.configurations(t) {
 		if err := r.run(c); err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
 		for j, b := range r.buffers {
 			if i == 0 {
 				reference = append(reference, bytes.Clone(b.host))
-			} else if difference := b.difference(reference[j]); difference != "" {
+			} else if difference := b.difference(reference[j]); difference != "" && (!l.Approximate || !c.onGPU()) {
 				t.Errorf("%s disagrees with %s: %s", c.name, configurations()[0].name, difference)
 			}
 		}
@@ -110,7 +116,7 @@ func Run(t testing.TB, l Launch) {
 // calls check. It is for results that may differ.
 func Each(t *testing.T, l Launch, check func(t *testing.T)) {
 	t.Helper()
-	EachOutcome(t, l, func(t *testing.T, err error) {
+	each(t, l, func(t *testing.T, err error) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -118,11 +124,18 @@ func Each(t *testing.T, l Launch, check func(t *testing.T)) {
 	})
 }
 
-// EachOutcome is Each for launches that may fail.
+// EachOutcome is Each for launches that may fail. It leaves out the GPU, which a fault would ruin for
+// the rest of the process.
 func EachOutcome(t *testing.T, l Launch, check func(t *testing.T, err error)) {
 	t.Helper()
+	l.CPUOnly = true
+	each(t, l, check)
+}
+
+func each(t *testing.T, l Launch, check func(t *testing.T, err error)) {
+	t.Helper()
 	r := prepare(t, l)
-	for _, c := range l.configurations() {
+	for _, c := range l.configurations(t) {
 		t.Run(c.name, func(t *testing.T) { check(t, r.run(c)) })
 	}
 }
@@ -240,7 +253,11 @@ func (r *prepared) run(c configuration) error {
 	for _, b := range r.buffers {
 		b.reset()
 	}
-	err = kernel.Run(&launch)
+	if session, ok := c.device.(device.Session); ok {
+		err = r.runOnCard(session, kernel, &launch)
+	} else {
+		err = kernel.Run(&launch)
+	}
 	if r.output != nil {
 		*r.output = output.String()
 	}

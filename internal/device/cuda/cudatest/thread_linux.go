@@ -1,0 +1,5 @@
+package cudatest
+
+import "golang.org/x/sys/unix"
+
+func threadID() int { return unix.Gettid() }

@@ -1,0 +1,93 @@
+package kerneltest
+
+// This file runs launches on a GPU, with a copy of each buffer and its guard bytes in the card's memory.
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"testing"
+
+	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/device/cuda"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
+)
+
+// noCard is what tests say for want of one. CI has none, so this skip is allowed there too.
+const noCard = "there is no NVIDIA GPU"
+
+var card = sync.OnceValues(func() (device.Session, error) {
+	if cards := cuda.Cards(); len(cards) > 0 {
+		return cards[0].Open()
+	}
+	return nil, nil
+})
+
+// Card returns the machine's first GPU, or skips the test.
+func Card(t testing.TB) device.Card {
+	t.Helper()
+	if len(cuda.Cards()) == 0 {
+		t.Skip(noCard)
+	}
+	return cuda.Cards()[0]
+}
+
+// gpuConfigurations returns the ways to run a launch on the card, if there is one and the launch suits it.
+func (l *Launch) gpuConfigurations(t testing.TB) []configuration {
+	t.Helper()
+	session, err := card()
+	switch {
+	case err != nil:
+		t.Fatal(err)
+	case l.CPUOnly:
+		return nil
+	case session == nil:
+		t.Log("skipped on the GPU:", noCard)
+		return nil
+	}
+	info, local := session.Info(), padded(l.Local, 1)
+	if local[0]*local[1]*local[2] > uint64(info.MaxGroupSize) || local[2] > uint64(info.MaxGroupDepth) {
+		t.Log("skipped on the GPU: the work-group is too large")
+		return nil
+	}
+	return []configuration{{info.Target + "-unoptimised", session, false, 0, nil}, {info.Target, session, true, 0, nil}}
+}
+
+func (c *configuration) onGPU() bool {
+	_, ok := c.device.(device.Session)
+	return ok
+}
+
+func (r *prepared) runOnCard(session device.Session, kernel device.Kernel, launch *device.Launch) error {
+	stream, err := session.NewStream()
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	launch.Addresses = make([]uint64, len(launch.Args))
+	var fetches []func() error
+	for _, b := range r.buffers {
+		memory, err := session.Alloc(len(b.pages))
+		if err != nil {
+			return err
+		}
+		defer memory.Free()
+		host, onCard, size := device.Place{Host: b.pages}, device.Place{Address: memory.Address()}, device.Linear(len(b.pages))
+		if err := stream.Copy(onCard, host, size); err != nil {
+			return err
+		}
+		fetches = append(fetches, func() error { return stream.Copy(host, onCard, size) })
+		for i, arg := range launch.Args {
+			if offset := hostmem.Address(arg.Memory) - hostmem.Address(b.pages); offset <= uint64(len(b.pages)) {
+				launch.Addresses[i] = memory.Address() + offset
+			}
+		}
+	}
+	if err := cmp.Or(stream.Wait(), kernel.Run(launch)); err != nil {
+		return err
+	}
+	for _, fetch := range fetches {
+		err = errors.Join(err, fetch())
+	}
+	return err
+}
