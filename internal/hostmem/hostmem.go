@@ -16,6 +16,8 @@ import (
 func Address(b []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
 
 // Pointer turns a kernel's address into a pointer. It keeps nothing alive.
+//
+//go:nocheckptr
 func Pointer(address uint64) unsafe.Pointer { return unsafe.Add(nil, uintptr(address)) }
 
 // Bytes returns the size bytes at an address.

@@ -50,7 +50,7 @@ func (l *Launch) gpuConfigurations(t testing.TB) []configuration {
 		t.Log("skipped on the GPU: the work-group is too large")
 		return nil
 	}
-	return []configuration{{info.Target + "-unoptimised", session, false, 0, nil}, {info.Target, session, true, 0, nil}}
+	return []configuration{{name: info.Target + "-unoptimised", device: session}, {name: info.Target, device: session, optimise: true}}
 }
 
 func (c *configuration) onGPU() bool {

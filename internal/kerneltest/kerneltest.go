@@ -235,7 +235,7 @@ func (r *prepared) run(c configuration) error {
 		program, function = *back, back.Module.Func(r.kernel.Name)
 	}
 	program.Optimise, program.Debug.Verify = program.Optimise && c.optimise, true
-	program.Debug.Width, program.Debug.Tuning = c.width, c.tuning
+	program.Debug.Width, program.Debug.Tuning, program.Debug.Exact = c.width, c.tuning, c.onGPU()
 	loaded, err := c.device.Load(&program)
 	if err != nil {
 		return err

@@ -29,10 +29,13 @@ type fixture struct {
 	told    chan string
 }
 
-func newFixture(t testing.TB) *fixture {
-	f := &fixture{TB: t, device: testPlatform().devices[0], told: make(chan string, 16)}
+func newFixture(t testing.TB) *fixture { return newFixtureOf(t, testPlatform().devices[0]) }
+
+// newFixtureOf returns a fixture whose queue is on the first of its devices.
+func newFixtureOf(t testing.TB, devices ...*Device) *fixture {
+	f := &fixture{TB: t, device: devices[0], told: make(chan string, 16)}
 	options := ContextOptions{Output: &f.printed, Notify: func(message string) { f.told <- message }}
-	f.context = must(testPlatform().NewContext([]*Device{f.device}, options))
+	f.context = must(f.device.platform.NewContext(devices, options))
 	f.queue = f.newQueue(0)
 	return f
 }
