@@ -25,6 +25,7 @@ type pass struct {
 var passes = []pass{
 	{name: "printf", required: true, module: withoutFacts(printf.Lower)},
 	{name: "builtins", required: true, module: withoutFacts(builtin.Link)},
+	{name: "contract-halves", required: true, function: opt.ContractHalvesInFloat},
 	{name: "merge-groups", required: true, module: mergeGroups},
 	{name: "specialise", module: specialise},
 	{name: "promote", function: opt.Promote},

@@ -30,6 +30,7 @@ func legalise(target *Target, f *ir.Func) {
 			return with
 		}
 	})
+	carryAsFloats(f)
 }
 
 // alignSlots serves the private variables that want more alignment than the stack has.

@@ -44,34 +44,6 @@ func (l legaliser) rsqrt(x ir.Value) ir.Value {
 	return l.Select(l.op(ir.OpFEq, miss, miss), better, y)
 }
 
-// half computes in a type so much wider that rounding twice gives what rounding once would.
-func (l legaliser) half(op ir.Op, args []ir.Value) ir.Value {
-	switch op {
-	case ir.OpFNeg:
-		return l.to(ir.OpBitcast, ir.F16, l.imm(ir.OpXor, l.to(ir.OpBitcast, ir.I16, args[0]), 0x8000))
-	case ir.OpFAbs:
-		return l.to(ir.OpBitcast, ir.F16, l.imm(ir.OpAnd, l.to(ir.OpBitcast, ir.I16, args[0]), 0x7fff))
-	}
-	operands := make([]ir.Value, len(args))
-	for i, arg := range args {
-		operands[i] = l.to(ir.OpFExt, ir.F32, arg)
-	}
-	if op == ir.OpFMA {
-		// The product is exact. Knuth's two-sum gives what the sum then loses.
-		product, addend := l.op(ir.OpFMul, operands[0], operands[1]), operands[2]
-		sum := l.op(ir.OpFAdd, product, addend)
-		share := l.op(ir.OpFSub, sum, product)
-		lost := l.op(ir.OpFAdd, l.op(ir.OpFSub, product, l.op(ir.OpFSub, sum, share)), l.op(ir.OpFSub, addend, share))
-		zero, side := l.F.Const(l.F.Type(sum), 0), l.op(ir.OpFMul, lost, sum)
-		return l.to(ir.OpFTrunc, ir.F16, l.toOdd(sum, l.op(ir.OpFLt, side, zero), l.op(ir.OpFLt, zero, l.op(ir.OpFAbs, lost))))
-	}
-	result := l.op(op, operands...)
-	if l.F.Type(result).IsBool() {
-		return result
-	}
-	return l.to(ir.OpFTrunc, ir.F16, result)
-}
-
 func (l legaliser) conversion(op ir.Op, t ir.Type, x ir.Value) ir.Value {
 	from := l.F.Type(x)
 	switch op {

@@ -297,3 +297,20 @@ func TestShuffles(t *testing.T) {
 		}
 	}
 }
+
+func TestHalvesThroughALoop(t *testing.T) {
+	x := []uint16{0x3800, 0xb800, 0x3c00, 0x4000, 0x0001, 0x7c00} // 0.5, -0.5, 1, 2, the least, infinity
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: `#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+		kernel void k(global half *x, int n) {
+			half sum = 1, here = x[get_global_id(0)];
+			for (int i = 0; i < n; i++) sum = sum * here + 1;
+			x[get_global_id(0)] = sum;
+		}`,
+		Global: []int{len(x)}, Args: []any{x, int32(3)}, EveryWidth: true,
+	})
+	// 1.875, 0.625, 4, 15, 1, infinity
+	if want := []uint16{0x3f80, 0x3900, 0x4400, 0x4b80, 0x3c00, 0x7c00}; !slices.Equal(x, want) {
+		t.Errorf("got %x, want %x", x, want)
+	}
+}
