@@ -11,10 +11,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
-	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
-	"github.com/trefoil-cl/trefoil/internal/spirvir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
-	"github.com/trefoil-cl/trefoil/spirv"
 )
 
 // On returns a configuration that runs on any device. change may alter its copy of the program.
@@ -89,32 +86,11 @@ func Verified(c Configuration) Configuration {
 
 // throughSPIRV writes the program as a module, validates that, and reads it back.
 func throughSPIRV(p *compile.Program) error {
-	module, err := p.SPIRV(spirvir.ExportOptions{})
-	if err != nil {
-		return err
+	back, err := p.RoundTrip()
+	if err == nil {
+		*p = *back
 	}
-	data, err := module.Encode()
-	if err != nil {
-		return err
-	}
-	if module, err = spirv.Decode(data); err != nil {
-		return err
-	}
-	if err := validate.Strict(module); err != nil {
-		return err
-	}
-	options := p.Units[0].Options
-	unit, log, err := compile.Import("", module, nil, options)
-	if err != nil {
-		return fmt.Errorf("%w:\n%s", err, log)
-	}
-	back, log, err := compile.Link([]*compile.Unit{unit}, options)
-	if err != nil {
-		return fmt.Errorf("%w:\n%s", err, log)
-	}
-	back.Debug = p.Debug
-	*p = *back
-	return nil
+	return err
 }
 
 // Sample returns the first configuration and n of the others, which take turns from seed to seed.
