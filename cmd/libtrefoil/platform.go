@@ -8,6 +8,7 @@ import (
 	goruntime "runtime"
 	"sync"
 
+	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
@@ -35,6 +36,7 @@ func openPlatform() (*runtime.Platform, error) {
 		paceCollector()
 		compile.DiskCache = diskcache.FromEnvironment()
 		p := runtime.NewPlatform(host).WithCards(runtime.Cards{Find: cuda.Cards, Found: func(d *runtime.Device) { handleOf(d) }})
+		p.Observe(capture.FollowOrder())
 		devices, _ := p.Devices(cl.DeviceTypeCPU) // it has one
 		for _, d := range devices {
 			handleOf(d)

@@ -11,10 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/diff"
 	"github.com/trefoil-cl/trefoil/internal/diskcache"
 )
 
 func main() {
+	diff.ServeIfChild()
 	compile.DiskCache = diskcache.FromEnvironment()
 	args, buildArgs := splitBuildOptions(os.Args[1:])
 	root := &cobra.Command{
@@ -27,12 +29,21 @@ func main() {
 		return fmt.Errorf("%w; see '%s --help'", err, c.CommandPath())
 	})
 	root.AddCommand(newBuildCommand(buildArgs), newRunCommand(buildArgs), newDevicesCommand(), newSPIRVCommand(buildArgs))
+	root.AddCommand(newCaptureCommand(buildArgs), newDiffCommand(buildArgs))
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {
+		if status, ok := errors.AsType[exitStatus](err); ok {
+			os.Exit(int(status))
+		}
 		report(err)
 		os.Exit(1)
 	}
 }
+
+// exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func report(err error) {
 	if errors.Is(err, compile.ErrBuild) {

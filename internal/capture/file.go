@@ -82,7 +82,7 @@ type packer struct {
 
 // add returns a name that is new and safe on any system, and like the one given.
 func (p *packer) add(folder, name string, data []byte) string {
-	name = strings.Trim(SafeName(path.Base(name)), "_.")
+	name = strings.Trim(safeName(path.Base(name)), "_.")
 	if name == "" {
 		name = "file"
 	}
@@ -103,8 +103,8 @@ func (p *packer) taken(file string) bool {
 	return false
 }
 
-// SafeName makes text fit for a file's name on any system.
-func SafeName(text string) string {
+// safeName makes text fit for a file's name on any system.
+func safeName(text string) string {
 	const longest = 120
 	text = strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '-' {

@@ -29,19 +29,23 @@ func (ms moves) inverse() moves {
 	return back
 }
 
-// eachPointer visits the aligned words of data that point into an object, or just past it.
+// find returns the object that an address is in, or just past.
+func (ms moves) find(address uint64) (m move, offset uint64, ok bool) {
+	if len(ms) == 0 || address < ms[0].from {
+		return m, 0, false
+	}
+	i, exact := slices.BinarySearchFunc(ms, address, func(m move, address uint64) int { return cmp.Compare(m.from, address) })
+	if !exact {
+		i--
+	}
+	return ms[i], address - ms[i].from, address-ms[i].from <= ms[i].size
+}
+
+// eachPointer visits the aligned words of data that point to an object.
 func (ms moves) eachPointer(data []byte, visit func(at int, m move, offset uint64)) {
 	for at := 0; len(ms) > 0 && at+8 <= len(data); at += 8 {
-		word := binary.LittleEndian.Uint64(data[at:])
-		if word < ms[0].from {
-			continue
-		}
-		i, exact := slices.BinarySearchFunc(ms, word, func(m move, word uint64) int { return cmp.Compare(m.from, word) })
-		if !exact {
-			i--
-		}
-		if offset := word - ms[i].from; offset <= ms[i].size {
-			visit(at, ms[i], offset)
+		if m, offset, ok := ms.find(binary.LittleEndian.Uint64(data[at:])); ok {
+			visit(at, m, offset)
 		}
 	}
 }

@@ -104,12 +104,9 @@ func (r *Replay) space() runtime.Range {
 	return runtime.Range{Dims: len(l.Global), Global: l.Global, Local: l.Local, Offset: l.Offset}
 }
 
-// LocalSize returns the size of the work-groups that Run will use.
+// LocalSize returns the size of the work-groups that Run will use, or why it cannot.
 func (r *Replay) LocalSize() ([]uint64, error) {
-	if r.launch.Local != nil {
-		return r.launch.Local, nil
-	}
-	return r.trefoil.queue.SuggestLocalSize(r.trefoil.kernel, r.space())
+	return r.trefoil.queue.LocalSize(r.trefoil.kernel, r.space())
 }
 
 // Run runs the kernel to its end.

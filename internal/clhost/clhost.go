@@ -25,13 +25,15 @@ type Device struct {
 	TakesIL                bool
 }
 
-// String names the platform and its driver's version.
+// String names the platform and its driver's version, briefly.
 func (d Device) String() string {
-	platform := d.Platform
-	if platform == "Portable Computing Language" {
-		platform = "PoCL"
+	platform := strings.NewReplacer("Portable Computing Language", "PoCL", "(R)", "", "(TM)", "").Replace(d.Platform)
+	version, _, _ := strings.Cut(d.Driver, " ")
+	if parts := strings.SplitN(version, ".", 4); len(parts) > 3 {
+		version = strings.Join(parts[:3], ".")
 	}
-	return strings.TrimSpace(platform + " " + d.Driver)
+	version, _, _ = strings.Cut(version, "+")
+	return strings.TrimSpace(platform + " " + version)
 }
 
 // request is for a library's devices or, with a Launch, for a run on one of them.
@@ -68,6 +70,8 @@ const (
 	Building  = "building"
 	Preparing = "setting arguments"
 	Running   = "running"
+	// Finishing is only in a Refusal: the platform took the launch, and then failed at it.
+	Finishing = "finishing"
 )
 
 func (r *Refusal) Error() string {
@@ -118,6 +122,9 @@ type Client struct {
 func NewClient(d Device) *Client {
 	return &Client{d, child.Worker[request, reply]{Role: role()}}
 }
+
+// Device returns the client's device.
+func (c *Client) Device() Device { return c.device }
 
 // Close ends the child. The next run starts another.
 func (c *Client) Close() { c.worker.Close() }

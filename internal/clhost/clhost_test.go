@@ -2,6 +2,7 @@ package clhost
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
@@ -75,6 +76,29 @@ func TestIncludesMacrosAndLinking(t *testing.T) {
 	}
 	if got, want := result.Contents[0], []byte{1, 2, 3, 4, 5, 6}; !bytes.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestEveryKindOfArgument(t *testing.T) {
+	l, err := capture.Load("../capture/testdata/every-v1.zip", 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := client(t)
+	result, err := c.Run(l, patience)
+	if r, ok := errors.AsType[*Refusal](err); ok && strings.Contains(r.Log, "program scope variable") { // they are optional
+		text := &l.Program.Units[0].Source.Text
+		*text, l.Variables = strings.NewReplacer("global int launches = 100;", "", "++launches", "102").Replace(*text), nil
+		result, err = c.Run(l, patience)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for arg, want := range map[int][]int32{0: {7, 41, 20, 1, 12, 43, 321, 17, 3, 102}, 12: {0, 0, 0, 0, 1, 2, 3, 4}} {
+		got := make([]int32, len(want))
+		if _, err := binary.Decode(result.Contents.Of(&l.Args[arg]), binary.LittleEndian, got); err != nil || !cmp.Equal(got, want) {
+			t.Errorf("%s is %v, not %v", l.ArgName(arg), got, want)
+		}
 	}
 }
 

@@ -69,7 +69,8 @@ func (h *host) Transfer(m handle, im *capture.Image, data []byte, write bool) er
 }
 
 func (h *host) NewSVM(size int) (uint64, error) {
-	if h.Version < 200 || h.text("clGetDeviceInfo", h.id, cl.DeviceSVMCapabilities) == "" {
+	capabilities := new(uint64)
+	if h.call("clGetDeviceInfo", h.id, cl.DeviceSVMCapabilities, 8, capabilities, nil) != nil || *capabilities == 0 || h.Version < 200 {
 		return 0, errors.New("it has none")
 	}
 	address, err := h.invoke("clSVMAlloc", h.context, cl.MemReadWrite, size, 0)

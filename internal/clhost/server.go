@@ -3,6 +3,7 @@ package clhost
 // This file is the child's side: it builds and runs a launch.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ func (s *server) handle(r *request, announce func(string)) *reply {
 	}
 	refusal := &Refusal{Stage: stage, Reason: err.Error()}
 	if cause, ok := errors.AsType[*Refusal](err); ok {
-		refusal.Code, refusal.Log = cause.Code, cause.Log
+		refusal.Stage, refusal.Code, refusal.Log = cmp.Or(cause.Stage, stage), cause.Code, cause.Log
 	}
 	return &reply{Refusal: refusal}
 }
@@ -103,7 +104,10 @@ func (h *host) launch(offset, global, local []uint64) error {
 	if err := h.call("clEnqueueNDRangeKernel", h.queue, h.kernel, len(global), offset, global, local, 0, nil, nil); err != nil {
 		return err
 	}
-	return h.call("clFinish", h.queue)
+	if err := h.call("clFinish", h.queue); err != nil {
+		return &Refusal{Stage: Finishing, Reason: err.Error()}
+	}
+	return nil
 }
 
 func (h *host) restore(program handle, variables []capture.Variable) error {

@@ -80,6 +80,8 @@ type Debug struct {
 	Skip func(step int, pass string) bool
 	// After gets the module before the first pass, as "extract", and after each. It may change it.
 	After func(pass string, m *ir.Module)
+	// General makes a CPU compile the variant that serves every launch.
+	General bool
 	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
 	Width int
 	// Tuning is that of every variant on a CPU.

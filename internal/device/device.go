@@ -47,6 +47,12 @@ type Program interface {
 	Free()
 }
 
+// VariableReader is a Program whose variables can be read between launches.
+type VariableReader interface {
+	// ReadVariable returns the address of a global or constant variable, and a copy of its contents.
+	ReadVariable(g *ir.Global) (address uint64, data []byte, err error)
+}
+
 // Kernel is a kernel on a device.
 type Kernel interface {
 	Info() KernelInfo

@@ -47,6 +47,12 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 	if q.profiling() && q.card == nil {
 		loaded.Prepare(launch) // so that the profile times the kernel, not the compiler
 	}
+	if q.context.platform().observer != nil {
+		if seen := q.observe(k, b, r, when.After); seen != nil {
+			defer func() { _ = seen.Release() }() // this is the one reference
+			when.After = append(slices.Clip(when.After), seen)
+		}
+	}
 	run := func() error { return resourceError(loaded.Run(launch)) }
 	var e *Event
 	if len(q.context.cards) == 0 {
@@ -66,8 +72,13 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 
 // SuggestLocalSize returns the local size that Launch would choose for r.
 func (q *Queue) SuggestLocalSize(k *Kernel, r Range) ([]uint64, error) {
-	var launch device.Launch
 	r.Local = nil
+	return q.LocalSize(k, r)
+}
+
+// LocalSize returns the local size that Launch would use for r, or why it would refuse.
+func (q *Queue) LocalSize(k *Kernel, r Range) ([]uint64, error) {
+	var launch device.Launch
 	if _, err := q.plan(&launch, k, r); err != nil {
 		return nil, err
 	}

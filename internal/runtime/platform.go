@@ -22,6 +22,8 @@ type Platform struct {
 	devices []*Device        // that work in the host's memory
 	cards   func() []*Device // nil if there can be none
 	epoch   time.Time
+
+	observer Observer // or nil
 }
 
 // NewPlatform returns a platform of these devices. The first is the default.

@@ -38,6 +38,14 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	return p.kernels[f], nil
 }
 
+func (p *program) ReadVariable(g *ir.Global) (uint64, []byte, error) {
+	address, err := p.variables.Address(g)
+	if err != nil {
+		return 0, nil, err
+	}
+	return address, slices.Clone(hostmem.Bytes(address, int(g.Size))), nil
+}
+
 func (p *program) Free() {
 	p.tuning.Wait()
 	p.mu.Lock()

@@ -57,6 +57,9 @@ func (k *kernel) Prepare(l *device.Launch) {
 
 // choose returns the variant for a launch, whose local size it changes to the variant's.
 func (k *kernel) choose(l *device.Launch) *variant {
+	if k.program.source.Debug.General {
+		return k.variant(abi.Facts{})
+	}
 	var mergedFrom uint32
 	if size := k.mergedSize(l); size != 0 {
 		mergedFrom, l.Local[0] = uint32(l.Local[0]), size

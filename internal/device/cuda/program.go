@@ -97,6 +97,18 @@ func (p *program) place(wanted []*ir.Global) (addresses []uint64, err error) {
 	return addresses, nil
 }
 
+func (p *program) ReadVariable(g *ir.Global) (uint64, []byte, error) {
+	addresses, err := p.place([]*ir.Global{g})
+	if err != nil {
+		return 0, nil, err
+	}
+	data, service := make([]byte, g.Size), p.session.service
+	if err := service.Copy(device.Place{Host: data}, device.Place{Address: addresses[0]}, device.Linear(len(data))); err != nil {
+		return 0, nil, err
+	}
+	return addresses[0], data, service.Wait()
+}
+
 func (p *program) address(g *ir.Global) uint64 {
 	return uint64(abi.AlignUp(int(p.variables[g].Address()), max(g.Align, 1)))
 }
