@@ -113,11 +113,15 @@ def platform_option(text: str) -> tuple[str, str]:
     raise argparse.ArgumentTypeError(f"{where}: no such file")
 
 
+def add_platform_option(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--platform", type=platform_option, action="extend", nargs="+", required=True,
+                        metavar="NAME=PATH", help=f"an .icd file, a folder holding one, or a library; {meaning}")
+
+
 def parse_options(suite_folder: Path) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--platform", type=platform_option, action="extend", nargs="+", required=True, metavar="NAME=PATH",
-        help="an .icd file, a folder holding one, or a library; the first is the subject, the rest peers")
+    add_platform_option(parser, "the first is the subject, the rest peers")
     add("--device", choices=["cpu", "gpu"], default="cpu")
     add("--suite", type=Path, default=suite_folder, metavar="DIR",
         help="a folder with workloads.py and kernels/")

@@ -5,6 +5,8 @@ package compile
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -95,7 +97,7 @@ func generate(t testing.TB, source string) {
 		t.Fatal(log)
 	}
 	facts := abi.Facts{LocalSize: [3]uint32{64, 1, 1}, ZeroOffset: true, SmallIDs: true, SmallObjects: true, NoAlias: true}
-	m, err := p.Kernel(p.Module.Func("k"), facts)
+	m, err := p.Kernel(p.Module.Kernels()[0], facts)
 	if err == nil {
 		_, err = p.X86(x86.Named(""), m, facts, func(*ir.Global) (uint64, error) { return 1 << 40, nil }, false)
 	}
@@ -138,6 +140,23 @@ func TestAllocationIsLinear(t *testing.T) {
 			large := allocated(func() { generate(t, shape.source(factor*size)) })
 			if large > small*factor*slack {
 				t.Errorf("%d times the size allocates %.1f times as much: %.0f MB", factor, large/small, large/1e6)
+			}
+		})
+	}
+}
+
+// BenchmarkTypicalKernel goes from source to machine code for each kernel of the yardstick.
+func BenchmarkTypicalKernel(b *testing.B) {
+	paths, _ := filepath.Glob("../../bench/yardstick/kernels/*.cl")
+	for _, path := range paths {
+		b.Run(strings.TrimSuffix(filepath.Base(path), ".cl"), func(b *testing.B) {
+			source, err := os.ReadFile(path)
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.ReportAllocs()
+			for b.Loop() {
+				generate(b, string(source))
 			}
 		})
 	}
