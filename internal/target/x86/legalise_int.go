@@ -59,6 +59,9 @@ func (l legaliser) integer(op ir.Op, args []ir.Value) ir.Value {
 func (l legaliser) narrow(op ir.Op, args []ir.Value) ir.Value {
 	t, extend := l.F.Type(args[0]), ir.OpZExt
 	width := int64(t.Bits())
+	if narrowForm(l.F, op, args[len(args)-1]) != opNone {
+		return ir.None
+	}
 	switch op {
 	case ir.OpAdd, ir.OpSub, ir.OpMul:
 		return ir.None

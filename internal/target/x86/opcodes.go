@@ -2,7 +2,7 @@ package x86
 
 // The instructions that are generated.
 
-type opcode uint8
+type opcode uint16
 
 const (
 	opNone opcode = iota
@@ -113,6 +113,21 @@ const (
 	opVpminud
 	opVpmaxud
 	opVpabsd
+	opVpminsb
+	opVpmaxsb
+	opVpminub
+	opVpmaxub
+	opVpminsw
+	opVpmaxsw
+	opVpminuw
+	opVpmaxuw
+	opVpmullw
+	opVpmulhw
+	opVpmulhuw
+	opVpabsb
+	opVpabsw
+	opVpsrlw
+	opVpsraw
 	opVpcmpeqd
 	opVpcmpeqq
 	opVpcmpgtd

@@ -130,6 +130,9 @@ func TestArithmetic(t *testing.T) {
 					k.result(of, "select", "%r0, %b, %a")
 					k.result(ir.I64, "select", "%r1, %id, 0")
 					k.result(ir.F32, "select", "%r1, 0.0, 2.0")
+					k.line("%%one = zext i64 %%r0\n%%byte = zext i8 %%r2\n%%low = trunc i8 %%id")
+					k.result(ir.I64, "add", "%id, %one")
+					k.result(ir.I8, "add", "%byte, %low")
 					k.result(ir.Bool, "or", "%r0, %r2")
 					k.result(ir.Bool, "select", "%r0, %r1, %r4")
 				}
@@ -160,6 +163,9 @@ func TestShortProducts(t *testing.T) {
 			k.result(ir.I32, "mul", x+", "+y)
 		}
 	}
+	// Both halves of a product come from the same multiplications.
+	k.result(ir.I32, "mul", "%a, %b")
+	k.result(ir.I32, "umulhi", "%a, %b")
 	k.run(t, ir.I32)
 }
 

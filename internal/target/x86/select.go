@@ -19,16 +19,17 @@ type selector struct {
 	pool    *pool
 	callees map[*ir.Func]int
 
-	parts      [][]vreg // the registers of each value
-	masks      []maskForm
-	uses       []int32
-	readByLane map[ir.Value]bool // private variables
-	partStore  []vreg
-	constants  map[vregInfo]vreg
-	shared     map[inst]vreg // results that the current block can use again
-	slotAt     []int
-	prefetched map[address]bool // in this block, by cache line
-	cuts       []cut
+	parts       [][]vreg // the registers of each value
+	masks       []maskForm
+	uses        []int32
+	readByLane  map[ir.Value]bool          // private variables
+	upperHalves map[[2]ir.Value]ir.BlockID // where, counted from 1, the operands have an OpUMulHi
+	partStore   []vreg
+	constants   map[vregInfo]vreg
+	shared      map[inst]vreg // results that the current block can use again
+	slotAt      []int
+	prefetched  map[address]bool // in this block, by cache line
+	cuts        []cut
 
 	current ir.BlockID
 	first   int // of the current block's instructions
@@ -42,7 +43,8 @@ func selectFunc(u *unit, f *ir.Func, p *pool, callees map[*ir.Func]int) *functio
 	}
 	fn := &function{unit: u, source: f, blocks: arrangeBlocks(f)}
 	s := &selector{
-		function: fn, f: f, pool: p, callees: callees, uses: make([]int32, f.NumValues()), readByLane: map[ir.Value]bool{},
+		function: fn, f: f, pool: p, callees: callees, uses: make([]int32, f.NumValues()), readByLane: map[ir.Value]bool{}, upperHalves: map[[2]ir.Value]ir.BlockID{},
+
 		parts: make([][]vreg, f.NumValues()), masks: make([]maskForm, f.NumValues()),
 		constants: map[vregInfo]vreg{}, shared: map[inst]vreg{}, prefetched: map[address]bool{},
 		slotAt: slices.Repeat([]int{-1}, len(f.Slots)),
@@ -76,6 +78,9 @@ func (s *selector) survey() (instructions int) {
 			count += s.layoutOf(f.Type(v)).count
 			for _, arg := range f.Args(v) {
 				s.uses[arg]++
+			}
+			if f.Op(v) == ir.OpUMulHi {
+				s.upperHalves[[2]ir.Value(f.Args(v))] = ir.BlockID(b + 1)
 			}
 			if f.Op(v) == ir.OpLoad && !f.Type(v).IsVector() && f.Type(f.Arg(v, 0)).Space == ir.SpacePrivate {
 				s.readByLane[slotBehind(f, f.Arg(v, 0))] = true

@@ -50,10 +50,11 @@ func (s *selector) convertScalar(op ir.Op, to, from ir.Type, x ir.Value) vreg {
 		}
 		return s.toGeneralRegister(r, size)
 	case ir.OpZExt:
-		switch from.Kind {
-		case ir.KindI8:
+		switch {
+		case s.f.Op(x) == ir.OpLoad:
+		case from == ir.I8:
 			return s.gpr(opMovzxB, 4, 0, r)
-		case ir.KindI16:
+		case from == ir.I16:
 			return s.gpr(opMovzxW, 4, 0, r)
 		}
 		return s.zeroExtend32(r)

@@ -70,6 +70,9 @@ func (s *selector) multiply32(l layout, x, y ir.Value) []vreg {
 	if parts := s.shiftAndAdd(l, x, y); parts != nil {
 		return parts
 	}
+	if s.AVX512 && s.upperHalves[[2]ir.Value{x, y}] == s.current+1 {
+		return s.halfOfProducts(opVpmuludq, l, x, y, false)
+	}
 	return s.lanewise(opVpmulld, l, 0, s.regs(x), s.regs(y))
 }
 
@@ -133,12 +136,26 @@ func (s *selector) multiply64(l layout, x, y ir.Value) []vreg {
 	return s.lanewise(opVpaddq, l, 0, low, s.lanewise(opVpsllq, l, 32, cross))
 }
 
-// mulHigh32 multiplies the even lanes and the odd ones into 64 bits, and takes the upper halves.
-func (s *selector) mulHigh32(multiply opcode, l layout, x, y []vreg) []vreg {
-	const oddToEven, oddLanes = 0xf5, 0xaaaa
+// halfOfProducts multiplies the even lanes and the odd ones into 64 bits, and takes one half of each.
+func (s *selector) halfOfProducts(multiply opcode, l layout, x, y ir.Value, upper bool) []vreg {
+	const oddToEven, evenToOdd, oddLanes = 0xf5, 0xa0, 0xaaaa
+	odds := func(v ir.Value, i int) vreg {
+		if op := s.f.Op(v); op == ir.OpConst || op == ir.OpSplat {
+			return s.regs(v)[i]
+		}
+		return s.once(opVpshufd, l.size, oddToEven, s.regs(v)[i])
+	}
 	return s.each(l.count, func(i int) vreg {
-		even := s.vec(opVpsrlq, l.size, 32, s.vec(multiply, l.size, 0, x[i], y[i]))
-		odd := s.vec(multiply, l.size, 0, s.once(opVpshufd, l.size, oddToEven, x[i]), s.once(opVpshufd, l.size, oddToEven, y[i]))
-		return s.blendWords(l.size, oddLanes, even, odd)
+		even, odd := s.once(multiply, l.size, 0, s.regs(x)[i], s.regs(y)[i]), s.once(multiply, l.size, 0, odds(x, i), odds(y, i))
+		move := inst{op: opVpshufd, size: l.size, merges: true}
+		switch {
+		case !s.AVX512:
+			return s.blendWords(l.size, oddLanes, s.vec(opVpsrlq, l.size, 32, even), odd)
+		case upper:
+			move.imm, move.src = oddToEven, [numSources]vreg{srcB: even, srcC: odd, srcMask: s.constantOpmask(oddLanes >> 1)}
+		default:
+			move.imm, move.src = evenToOdd, [numSources]vreg{srcB: odd, srcC: even, srcMask: s.constantOpmask(oddLanes)}
+		}
+		return s.def(vector, move)
 	})
 }

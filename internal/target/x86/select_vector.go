@@ -23,6 +23,27 @@ var vectorForms = [ir.NumOps]byLane{
 	ir.OpUMin: {opVpminud, opVpminuq}, ir.OpUMax: {opVpmaxud, opVpmaxuq},
 }
 
+// narrowForms gives the instructions for bytes and for words. They do the lowest of each lane rightly.
+var narrowForms = [ir.NumOps][2]opcode{
+	ir.OpSMin: {opVpminsb, opVpminsw}, ir.OpSMax: {opVpmaxsb, opVpmaxsw}, ir.OpAbs: {opVpabsb, opVpabsw},
+	ir.OpUMin: {opVpminub, opVpminuw}, ir.OpUMax: {opVpmaxub, opVpmaxuw},
+	ir.OpMul: {opVpmullw, opVpmullw}, ir.OpSMulHi: {1: opVpmulhw}, ir.OpUMulHi: {1: opVpmulhuw},
+	ir.OpLShr: {1: opVpsrlw}, ir.OpAShr: {1: opVpsraw},
+}
+
+// narrowForm returns the instruction for an op on a vector of bytes or words whose last operand is y.
+func narrowForm(f *ir.Func, op ir.Op, y ir.Value) opcode {
+	t := f.Type(y)
+	if !t.IsVector() || t.Bits() > 16 {
+		return opNone
+	}
+	form := narrowForms[op][t.Bits()/16]
+	if form.has(imm8) && f.Op(y) != ir.OpConst {
+		return opNone
+	}
+	return form
+}
+
 var constantShifts = [ir.NumOps]byLane{
 	ir.OpShl: {opVpslld, opVpsllq}, ir.OpLShr: {opVpsrld, opVpsrlq}, ir.OpAShr: {opVpsrad, opVpsraq}, ir.OpRotL: {opVprol, opVprol},
 }
@@ -36,19 +57,25 @@ func (s *selector) vectorInteger(v ir.Value) []vreg {
 			return parts
 		}
 	}
-	switch {
+	switch narrow := narrowForm(f, op, y); {
+	case narrow != opNone:
+		return s.lanewise(narrow, l, n&15, s.regs(x), s.regs(y))
 	case op == ir.OpRotL && !s.AVX512:
 		return s.rotateBytes(l, s.regs(x), int(n/8))
 	case constant && constantShifts[op] != byLane{}:
 		return s.lanewise(constantShifts[op].in(l), l, n&63, s.regs(x))
+	case op == ir.OpAdd && s.isCount(y):
+		return s.countUp(l, x, f.Arg(y, 0))
+	case op == ir.OpAdd && s.isCount(x):
+		return s.countUp(l, y, f.Arg(x, 0))
 	case op == ir.OpMul && l.double:
 		return s.multiply64(l, x, y)
 	case op == ir.OpMul:
 		return s.multiply32(l, x, y)
 	case op == ir.OpSMulHi:
-		return s.mulHigh32(opVpmuldq, l, s.regs(x), s.regs(y))
+		return s.halfOfProducts(opVpmuldq, l, x, y, true)
 	case op == ir.OpUMulHi:
-		return s.mulHigh32(opVpmuludq, l, s.regs(x), s.regs(y))
+		return s.halfOfProducts(opVpmuludq, l, x, y, true)
 	case op == ir.OpAnd && s.inverseOf(x) != ir.None:
 		return s.lanewise(opVpandn, l, 0, s.regs(s.inverseOf(x)), s.regs(y))
 	case op == ir.OpAnd && s.inverseOf(y) != ir.None:
@@ -57,6 +84,21 @@ func (s *selector) vectorInteger(v ir.Value) []vreg {
 		panic(s.unexpected(v))
 	}
 	return s.lanewise(vectorForms[op].in(l), l, 0, s.regs(x), s.regs(y))
+}
+
+func (s *selector) isCount(v ir.Value) bool {
+	return s.isLocal(v, ir.OpZExt) && isMask(s.f.Type(s.f.Arg(v, 0)))
+}
+
+// countUp adds 1 to the lanes of x that a mask has on.
+func (s *selector) countUp(l layout, x, mask ir.Value) []vreg {
+	on, sum, one := s.plainMask(mask, l.laneBytes()), s.regs(x), s.repeated(l, 1)
+	if !s.AVX512 {
+		return s.lanewise(vectorForms[ir.OpSub].in(l), l, 0, sum, on)
+	}
+	return s.each(l.count, func(i int) vreg {
+		return s.def(vector, inst{op: vectorForms[ir.OpAdd].in(l), size: l.size, merges: true, src: [numSources]vreg{sum[i], one[i], sum[i], srcMask: on[i]}})
+	})
 }
 
 func (s *selector) rotateBytes(l layout, x []vreg, by int) []vreg {
