@@ -39,7 +39,8 @@ func (c *call) serve(entry *entryPoint) {
 		return
 	}
 	message := entry.name + ": " + err.Error()
-	if context := c.context(entry); context != nil && context.Notify(message) {
+	told := reportFailedCall(entry.name, err)
+	if context := c.context(entry); context != nil && context.Notify(message) || told {
 		return
 	}
 	if _, unlogged := errors.AsType[runtime.Unlogged](err); unlogged || !returned {

@@ -35,7 +35,10 @@ func openPlatform() (*runtime.Platform, error) {
 		goruntime.GOMAXPROCS(host.Info().ComputeUnits + 2)
 		paceCollector()
 		compile.DiskCache = diskcache.FromEnvironment()
-		p := runtime.NewPlatform(host).WithCards(runtime.Cards{Find: cuda.Cards, Found: func(d *runtime.Device) { handleOf(d) }})
+		p := checkedPlatform(host)
+		if p == nil {
+			p = runtime.NewPlatform(host).WithCards(runtime.Cards{Find: cuda.Cards, Found: func(d *runtime.Device) { handleOf(d) }})
+		}
 		p.Observe(capture.FollowOrder())
 		devices, _ := p.Devices(cl.DeviceTypeCPU) // it has one
 		for _, d := range devices {

@@ -83,7 +83,7 @@ func (p *captureCommand) captureProgram(argv []string) error {
 		return err
 	}
 	var status error
-	outcome, err := p.order.Place(func(variable string) { status = runOnTrefoil(argv, variable) })
+	outcome, err := p.order.Place(func(variable string) { status = runOnTrefoil(argv, os.Stdout, variable) })
 	if _, ran := errors.AsType[exitStatus](status); status != nil && !ran {
 		return status
 	}

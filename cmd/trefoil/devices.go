@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -66,13 +67,17 @@ func findDevice(platform *runtime.Platform, name string) (*runtime.Device, error
 func newContext() (*runtime.Context, *runtime.Device, error) { return newContextOn("cpu") }
 
 func newContextOn(name string) (*runtime.Context, *runtime.Device, error) {
-	platform := newPlatform()
+	return openContext(newPlatform(), name, os.Stdout)
+}
+
+// openContext takes the place for what kernels print.
+func openContext(platform *runtime.Platform, name string, output io.Writer) (*runtime.Context, *runtime.Device, error) {
 	device, err := findDevice(platform, name)
 	if err != nil {
 		return nil, nil, err
 	}
 	// A failure comes back from the call that waits for it, and need not be announced as well.
-	context, err := platform.NewContext([]*runtime.Device{device}, runtime.ContextOptions{Notify: func(string) {}})
+	context, err := platform.NewContext([]*runtime.Device{device}, runtime.ContextOptions{Notify: func(string) {}, Output: output})
 	return context, device, err
 }
 

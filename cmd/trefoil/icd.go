@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -13,6 +14,8 @@ import (
 )
 
 const libraryName = "libtrefoil.so"
+
+const libraryHelp = "The program needs " + libraryName + ", which is sought at $TREFOIL_LIBRARY, or else beside this command."
 
 func findLibrary() (string, error) {
 	if path := os.Getenv("TREFOIL_LIBRARY"); path != "" {
@@ -38,7 +41,7 @@ func findLibrary() (string, error) {
 
 // runOnTrefoil runs a program with more variables in its environment. If the program fails, the error
 // is an exitStatus as a shell would give it.
-func runOnTrefoil(argv []string, environment ...string) error {
+func runOnTrefoil(argv []string, stdout io.Writer, environment ...string) error {
 	library, err := findLibrary()
 	if err != nil {
 		return err
@@ -52,7 +55,7 @@ func runOnTrefoil(argv []string, environment ...string) error {
 		return err
 	}
 	c := exec.Command(argv[0], argv[1:]...)
-	c.Stdin, c.Stdout, c.Stderr = os.Stdin, os.Stdout, os.Stderr
+	c.Stdin, c.Stdout, c.Stderr = os.Stdin, stdout, os.Stderr
 	for _, name := range []string{"OCL_ICD_FILENAMES", "OCL_ICD_DEFAULT_PLATFORM"} {
 		if err := os.Unsetenv(name); err != nil {
 			return err

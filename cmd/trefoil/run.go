@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -59,7 +60,7 @@ func (r *runCommand) run(path string, values []string) error {
 	if err != nil {
 		return err
 	}
-	times, err := j.run(context, device, r.repeat)
+	times, err := j.run(context, device, r.repeat, os.Stdout)
 	if err == nil {
 		reportTimes(j.buildTime, times)
 	}
@@ -67,7 +68,7 @@ func (r *runCommand) run(path string, values []string) error {
 }
 
 // run runs the launch once and repeat times more, delivers its results, and returns the times.
-func (j *job) run(context *runtime.Context, device *runtime.Device, repeat int) ([]time.Duration, error) {
+func (j *job) run(context *runtime.Context, device *runtime.Device, repeat int, output io.Writer) ([]time.Duration, error) {
 	replay, err := j.launch.Prepare(context, device, j.linked)
 	if err != nil {
 		return nil, withSignature(err, j.kernel)
@@ -81,7 +82,7 @@ func (j *job) run(context *runtime.Context, device *runtime.Device, repeat int) 
 	if err != nil {
 		return nil, err
 	}
-	return times, j.args.Deliver(after, os.Stdout, os.Stderr)
+	return times, j.args.Deliver(after, output, os.Stderr)
 }
 
 func timeRuns(replay *capture.Replay, repeat int) ([]time.Duration, error) {

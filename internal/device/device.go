@@ -31,6 +31,7 @@ type Info struct {
 	MaxGroupSize int
 	SubGroupSize int
 	PrintfBuffer int
+	Checks       bool // it looks for faults in kernels, and needs Launch.Host
 
 	// Only a Card has the rest.
 	MaxGroupDepth int // in dimension 2
@@ -83,6 +84,21 @@ type Launch struct {
 	// Indirect says that the kernel may reach memory that is not among its arguments, as with SVM.
 	Indirect bool
 	Output   io.Writer // for printf
+	Host     Host      // or nil
+}
+
+// Host tells a device that checks kernels what the host program has done with a launch's memory.
+type Host interface {
+	// Buffer reports whether kernels may only read an argument's memory, and whether nothing has written it.
+	Buffer(arg int) (readOnly, fresh bool)
+	// SharedMemory lists the allocations of shared virtual memory, by address.
+	SharedMemory() []SharedBlock
+}
+
+// SharedBlock is an allocation of shared virtual memory.
+type SharedBlock struct {
+	Memory   []byte
+	ReadOnly bool
 }
 
 // Arg is a kernel argument.

@@ -152,7 +152,7 @@ func (p *printer) message(d *Diagnostic, loc Loc, severity Severity, text string
 		}
 	}
 	source, marks, column := e.draw()
-	p.printf("%5d | %s\n      | %s\n", pos.Line(), source, marks)
+	p.printf(excerptFormat, pos.Line(), source, marks)
 	if d.fix != "" && loc == d.Loc {
 		p.printf("      | %*s%s\n", column, "", d.fix)
 	}
@@ -167,6 +167,15 @@ func (p *printer) within(loc Loc, e Expansion) Loc {
 		loc = p.expansions[loc.Expansion()-1].call
 	}
 	return loc
+}
+
+const excerptFormat = "%5d | %s\n      | %s\n"
+
+// Excerpt shows a line of source as a diagnostic does, with a caret under a column.
+func Excerpt(text string, line, column int) string {
+	e := excerpt{line: text, caret: min(max(column-1, 0), len(text))}
+	source, marks, _ := e.draw()
+	return fmt.Sprintf(excerptFormat, line, source, marks)
 }
 
 // excerpt is a source line, with byte offsets of what to mark in it.

@@ -71,6 +71,7 @@ type Func struct {
 	Name    string
 	Linkage Linkage
 	Inline  Inline
+	Serial  bool        // the work-items of a vector call it one after another; it is InlineNever
 	Kernel  *KernelInfo // nil for other functions
 	Params  []Param
 	Result  Type

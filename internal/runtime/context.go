@@ -20,6 +20,7 @@ type Context struct {
 	drivers []device.Device // by device
 	cards   []*card
 	options ContextOptions
+	checks  bool // a device checks kernels
 
 	scheduler scheduler
 	callbacks callbackQueue
@@ -49,7 +50,7 @@ func (p *Platform) NewContext(devices []*Device, options ContextOptions) (*Conte
 			return nil, Errorf(cl.InvalidDevice, "device %d is not one of the platform's", i)
 		}
 		if !slices.Contains(c.devices, d) {
-			c.devices = append(c.devices, d)
+			c.devices, c.checks = append(c.devices, d), c.checks || d.Describe().Checks
 		}
 	}
 	c.options.Properties = slices.Clone(options.Properties)
@@ -159,6 +160,9 @@ func (c *Context) allocate(size uint64) (*hostmem.Block, error) {
 	alloc := hostmem.AllocRecycled
 	if len(c.cards) > 0 { // whose buffers the host may never touch
 		alloc = hostmem.Alloc
+	}
+	if c.checks {
+		size += checkedGap
 	}
 	memory, err := alloc(int(size))
 	if err != nil {

@@ -53,6 +53,9 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 			when.After = append(slices.Clip(when.After), seen)
 		}
 	}
+	if q.context.checks {
+		launch.Host = checkedLaunch{q.context, b}
+	}
 	run := func() error { return resourceError(loaded.Run(launch)) }
 	var e *Event
 	if len(q.context.cards) == 0 {

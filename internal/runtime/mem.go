@@ -5,6 +5,7 @@ package runtime
 
 import (
 	"math/bits"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
@@ -27,6 +28,7 @@ type Mem struct {
 	svm        *svmAllocation // that data is in
 	image      *image         // nil for a buffer
 	alone      [1]*counted
+	used       atomic.Bool // by a command that has run; kept only for the checker, and without a parent
 
 	// Only an object without a parent uses this, for itself and all that are made from it.
 	mappings mappings

@@ -21,6 +21,7 @@ const maxSVMAlignment = 1 << 21
 type svmAllocation struct {
 	counted
 	data     []byte
+	readOnly bool
 	storage  interface{ Free() } // of the host
 	copies   *copies
 	mappings mappings // kept only if there are copies
@@ -86,7 +87,7 @@ func (c *Context) SVMAlloc(flags, size uint64, alignment uint32) ([]byte, error)
 	case bits.OnesCount32(alignment) > 1 || alignment > maxSVMAlignment:
 		return nil, Errorf(cl.InvalidValue, "the alignment is %d; it must be a power of two up to %d", alignment, maxSVMAlignment)
 	}
-	a := new(svmAllocation)
+	a := &svmAllocation{readOnly: flags&cl.MemReadOnly != 0}
 	if err := a.provide(c, flags, size, uint64(max(alignment, abi.MaxAlign))); err != nil {
 		return nil, err
 	}

@@ -119,4 +119,4 @@ func LocalLayout(m *ir.Module) (offsets map[*ir.Global]int, size int) {
 const cacheLine = 64
 
 // AlignUp rounds n up to a multiple of align, a power of two.
-func AlignUp[T int | int64](n T, align int) T { return (n + T(align) - 1) &^ (T(align) - 1) }
+func AlignUp[T int | int64 | uint64](n T, align int) T { return (n + T(align) - 1) &^ (T(align) - 1) }

@@ -26,6 +26,10 @@ type version struct {
 }
 
 func (e *emitter) call(v ir.Value) {
+	if e.width > 1 && e.src.Callee(v).Serial {
+		e.callInTurn(v)
+		return
+	}
 	args := e.src.Args(v)
 	shapes := make([]shape, len(args))
 	for i, arg := range args {
@@ -40,6 +44,42 @@ func (e *emitter) call(v ir.Value) {
 		operands = append(operands, e.mask)
 	}
 	e.define(v, e.Call(target.wide, operands...))
+}
+
+// callInTurn calls a function of scalars once for each active lane.
+func (e *emitter) callInTurn(v ir.Value) {
+	if e.serial == nil {
+		serial := *e.widener
+		serial.width, serial.callees = 1, map[*ir.Func]*callee{}
+		e.serial = &serial
+	}
+	args, t := e.src.Args(v), e.src.Type(v)
+	target := e.serial.version(e.src.Callee(v), slices.Repeat([]shape{uniformShape}, len(args)), false)
+	fetch := make([]func(lane ir.Value) ir.Value, len(args))
+	for i, arg := range args {
+		fetch[i] = e.laneValue(arg)
+	}
+	stored, results := t, ir.None
+	if t.IsBool() {
+		stored = ir.I32
+	}
+	if t != ir.Void {
+		results = e.laneArray(stored)
+	}
+	e.forEachLane(func(lane ir.Value) {
+		operands := make([]ir.Value, len(args))
+		for i := range args {
+			operands[i] = fetch[i](lane)
+		}
+		if result := e.Call(target.wide, operands...); results != ir.None {
+			e.Store(e.element(results, stored, lane), e.Convert(ir.OpZExt, stored, result), stored.Size())
+		}
+	})
+	if t.IsBool() {
+		e.define(v, e.OpImm(ir.OpNe, e.Load(e.wide(stored), results, stored.Size()), 0))
+	} else if t != ir.Void {
+		e.define(v, e.Load(e.wide(t), results, t.Size()))
+	}
 }
 
 func (w *widener) version(f *ir.Func, params []shape, masked bool) *version {

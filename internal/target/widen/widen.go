@@ -48,6 +48,7 @@ type widener struct {
 	synchronises bool // the kernel has atomics or volatile loads
 	linear       bool // vectors span the rows of a group
 	callees      map[*ir.Func]*callee
+	serial       *widener // of width 1, for the functions that lanes call in turn
 }
 
 // Kernel widens the last function of m, and uses m up. The last function of the result is the

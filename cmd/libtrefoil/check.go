@@ -1,0 +1,43 @@
+//go:build linux && cgo
+
+package main
+
+// This file is TREFOIL_CHECK: kernels run on the checker, and calls that fail are reported.
+
+import (
+	"strings"
+
+	"github.com/trefoil-cl/trefoil/internal/check"
+	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
+)
+
+// reporter is set with the platform, if checking is on.
+var reporter *check.Reporter
+
+// checkedPlatform returns nil unless checking is on. It has no GPU, where kernels would go unchecked.
+func checkedPlatform(host device.Device) *runtime.Platform {
+	if reporter = check.ReporterFromEnvironment(); reporter == nil {
+		return nil
+	}
+	checker := check.New(host)
+	checker.Report = reporter.Report
+	return runtime.NewPlatform(checker)
+}
+
+// reportFailedCall reports whether it told of the failure.
+func reportFailedCall(function string, err error) bool {
+	if reporter == nil {
+		return false
+	}
+	switch code := runtime.CodeOf(err); code {
+	// These answer a question: whether there is such a device, or whether a program builds. A build has its log.
+	case cl.DeviceNotFound, cl.BuildProgramFailure, cl.CompileProgramFailure, cl.LinkProgramFailure,
+		cl.InvalidBuildOptions, cl.InvalidCompilerOptions, cl.InvalidLinkerOptions:
+		return false
+	default:
+		reporter.Report([]check.Finding{check.FailedCall(function, code.String(), strings.TrimPrefix(err.Error(), code.String()+": "))})
+		return true
+	}
+}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trefoil-cl/trefoil/internal/check"
+)
+
+func newExecCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "exec -- PROGRAM [ARGS...]",
+		Short: "Run an OpenCL program on Trefoil",
+		Long: `Run a program with Trefoil as its only OpenCL platform, and exit with its status.
+
+` + libraryHelp,
+		Example: "  trefoil exec -- clinfo",
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return fmt.Errorf("which program? usage: %s", c.UseLine())
+			}
+			return runOnTrefoil(args, os.Stdout, check.Switch+"=0")
+		},
+	}
+	c.Flags().SetInterspersed(false)
+	return c
+}

@@ -1,0 +1,96 @@
+package check
+
+// This file gathers the faults that a launch has left in memory, and drops those that only follow from others.
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
+
+func (r *run) warn(text string) {
+	fmt.Fprintf(os.Stderr, "trefoil: kernel '%s' %s\n", r.owner.source.Name, text)
+}
+
+func isRace(f fault) bool { return f.Cause == causeRace || f.Cause == causeUnfencedRace }
+
+func (r *run) findings() []Finding {
+	t := &timeline{tick: r.state.Tick, threadShift: r.state.ThreadShift}
+	if r.state.GroupStarts != 0 {
+		t.starts = wordsAt[uint64](r.state.GroupStarts, r.groups[0]*r.groups[1]*r.groups[2])
+	}
+	faults := r.faults(t)
+	if len(faults) == 0 {
+		return nil
+	}
+	// The lowest work-item comes first, whichever thread ran it.
+	slices.SortFunc(faults, func(a, b fault) int {
+		return cmp.Or(cmp.Compare(a.Who&siteMask, b.Who&siteMask), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Who, b.Who), cmp.Compare(a.Key, b.Key))
+	})
+	r.owner.mu.Lock()
+	defer r.owner.mu.Unlock()
+	raced, diverged := map[*object]bool{}, false
+	for _, f := range faults {
+		raced[r.objectOf(f.Tag)] = raced[r.objectOf(f.Tag)] || isRace(f)
+		diverged = diverged || f.Cause == causeAbsent || f.Cause == causeElsewhere
+	}
+	explained := func(o *object) bool { return raced[o] || diverged && o.space == ir.SpaceLocal }
+	var tally Tally
+	for _, f := range faults {
+		d := describer{run: r, timeline: t, fault: f, site: r.sites[f.Who&siteMask], object: r.objectOf(f.Tag)}
+		// What is read before its writer has run has no value, but the missing barrier is the fault.
+		if f.Cause != causeUnset || !slices.ContainsFunc(d.sources(), explained) {
+			tally.Add(d.describe())
+		}
+	}
+	findings := tally.Take()
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return findings
+}
+
+func (r *run) faults(t *timeline) (faults []fault) {
+	lost, exhausted := false, false
+	for i, thread := range r.threads() {
+		lost, exhausted = lost || thread.LostFaults > 0, exhausted || thread.Now>>t.threadShift != uint64(i)
+		for j := 0; thread.FaultCount > 0 && j < len(thread.Faults); j++ {
+			if thread.Faults[j].Key != 0 {
+				faults = append(faults, thread.Faults[j])
+			}
+		}
+	}
+	if lost {
+		r.warn("has too many different faults to report them all")
+	}
+	if exhausted {
+		r.warn("passes too many barriers in one launch, so it was not checked for races")
+		return slices.DeleteFunc(faults, isRace)
+	}
+	if r.state.LostSuspects != 0 {
+		r.warn(fmt.Sprintf("synchronises through atomics very often, so races were sought only up to the first %d events", maxEvents))
+	}
+	if r.state.Log == 0 {
+		return faults
+	}
+	places := map[uint64]int{}
+	t.races(wordsAt[event](r.state.Log, min(r.state.LogUsed, maxEvents)), func(e *event) {
+		tag, other := e.Epoch, e.SubGroupEpoch
+		key := e.Record&siteMask | other&siteMask<<18 | tag<<40
+		if _, seen := places[key]; !seen {
+			places[key] = len(faults)
+			faults = append(faults, fault{Key: key, Cause: causeRace, Who: e.Record & (t.tick - 1), Group: e.Group, Tag: tag, Offset: e.Address, Other: other})
+		}
+		faults[places[key]].Count++
+	})
+	return faults
+}
+
+// objectOf returns nil for the zero tag.
+func (r *run) objectOf(tag uint64) *object {
+	if tag&tagPrivate != 0 {
+		return r.private[tag&tagIndex]
+	}
+	return r.objects[tag&tagIndex]
+}

@@ -1,0 +1,7 @@
+package hostmem
+
+import "golang.org/x/sys/unix"
+
+func mapSparse(size int) ([]byte, error) {
+	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+}

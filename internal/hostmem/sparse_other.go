@@ -1,0 +1,5 @@
+//go:build !linux
+
+package hostmem
+
+func mapSparse(size int) ([]byte, error) { return mapMemory(size) }
