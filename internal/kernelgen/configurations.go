@@ -16,7 +16,11 @@ import (
 
 // On returns a configuration that runs on any device. change may alter its copy of the program.
 func On(name string, d device.Device, change func(*compile.Program) error) Configuration {
-	platform := runtime.NewPlatform(d)
+	return onPlatform(name, runtime.NewPlatform(d), change)
+}
+
+// onPlatform runs on a platform's only device.
+func onPlatform(name string, platform *runtime.Platform, change func(*compile.Program) error) Configuration {
 	devices, _ := platform.Devices(cl.DeviceTypeAll) // without any, there is no context either
 	context, contextErr := platform.NewContext(devices, runtime.ContextOptions{})
 	return Configuration{name, func(l *capture.Launch, built *compile.Program) (capture.Contents, error) {
@@ -43,10 +47,10 @@ func unoptimised(p *compile.Program) error {
 	return nil
 }
 
-// OnDevice returns the configurations that any device has: optimised, unoptimised, and through SPIR-V.
-func OnDevice(d device.Device) []Configuration {
-	name := d.Info().Target
-	return []Configuration{On(name, d, asBuilt), On(name+"-unoptimised", d, unoptimised), On(name+"-spirv", d, throughSPIRV)}
+// OnCard returns the configurations of a GPU: optimised, unoptimised, and through SPIR-V.
+func OnCard(card device.Card) []Configuration {
+	p, name := runtime.NewPlatform().WithCards(runtime.Cards{Find: func() []device.Card { return []device.Card{card} }}), card.Info().Target
+	return []Configuration{onPlatform(name, p, asBuilt), onPlatform(name+"-unoptimised", p, unoptimised), onPlatform(name+"-spirv", p, throughSPIRV)}
 }
 
 // OnCPU returns the configurations of every target that this machine can run, at every width.

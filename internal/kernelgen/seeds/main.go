@@ -17,13 +17,15 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/clhost"
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/device/cuda"
+	"github.com/trefoil-cl/trefoil/internal/device/cuda/cudatest"
 	"github.com/trefoil-cl/trefoil/internal/kernelgen"
 )
 
 var (
 	first   = flag.Uint64("first", 0, "the first seed")
 	count   = flag.Uint64("count", 200, "how many seeds to run")
-	on      = flag.String("on", "cpu", "what to compare with the unoptimised interpreter: cpu, or peers (other OpenCL platforms)")
+	on      = flag.String("on", "cpu", "what to compare with the unoptimised interpreter: cpu, gpu, simulated-gpu, or peers (other OpenCL platforms)")
 	wanted  regexp.Regexp
 	sample  = flag.Int("sample", 0, "run each seed in the first configuration and only `n` of the others, which take turns")
 	verify  = flag.Bool("verify", false, "check the IR after every pass")
@@ -68,6 +70,13 @@ func run() error {
 	switch *on {
 	case "cpu":
 		failures, err = runOn(kernelgen.OnCPU())
+	case "gpu":
+		if len(cuda.Cards()) == 0 {
+			return errors.New("there is no GPU")
+		}
+		failures, err = runOn(kernelgen.OnCard(cuda.Cards()[0]))
+	case "simulated-gpu":
+		failures, err = runOn(kernelgen.OnCard(cudatest.New(1).Cards()[0]))
 	case "peers":
 		failures, err = runOnPeers()
 	default:
