@@ -18,9 +18,21 @@ import (
 type pass struct {
 	name     string
 	required bool // it runs under -cl-opt-disable too
+	only     heat
 	module   func(*ir.Module, abi.Facts) error
 	function func(*ir.Func)
 }
+
+// heat limits a pass to the variants that are for a hot kernel, or to the others.
+type heat uint8
+
+const (
+	always heat = iota
+	first
+	hot
+)
+
+func (h heat) admits(facts abi.Facts) bool { return h == always || (h == hot) == facts.Hot }
 
 var passes = []pass{
 	{name: "printf", required: true, module: withoutFacts(printf.Lower)},
@@ -42,11 +54,18 @@ var passes = []pass{
 	{name: "forward", function: opt.Forward},
 	{name: "thread-jumps", function: opt.ThreadJumps},
 	{name: "if-convert", function: opt.IfConvert},
+	{name: "known-values", only: hot, module: useKnownValues},
+	{name: "combine", only: hot, function: opt.Combine},
+	{name: "unroll", only: hot, function: opt.Unroll},
+	{name: "select-elements", only: hot, function: opt.SelectElements},
+	{name: "forward", only: hot, function: opt.Forward},
+	{name: "if-convert", only: hot, function: opt.IfConvert},
 	{name: "rotate", function: opt.Rotate},
 	{name: "hoist", function: opt.Hoist},
 	{name: "keep-accumulators", function: opt.KeepAccumulators},
 	{name: "forward", function: opt.Forward},
-	{name: "finish", function: opt.Finish},
+	{name: "finish", only: first, function: opt.Finish},
+	{name: "combine", only: hot, function: opt.Combine}, // widening wants to see the divisions
 	{name: "compact", function: (*ir.Func).Compact},
 }
 
@@ -71,6 +90,11 @@ func specialise(m *ir.Module, facts abi.Facts) error {
 	return nil
 }
 
+func useKnownValues(m *ir.Module, facts abi.Facts) error {
+	opt.UseKnownValues(m, facts)
+	return nil
+}
+
 // Debug changes how the passes run, for tests and for finding the one at fault.
 type Debug struct {
 	// Verify checks the IR before the first pass and after each.
@@ -84,6 +108,8 @@ type Debug struct {
 	General bool
 	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
 	Width int
+	// Hot makes a CPU treat every kernel as hot from its first launch.
+	Hot bool
 	// Tuning is that of every variant on a CPU.
 	Tuning abi.Tuning
 	// Exact makes a GPU divide, take roots and choose between zeros as a CPU does.
@@ -134,7 +160,7 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 		return nil, err
 	}
 	for step, pass := range passes {
-		if !pass.required && (!p.Optimise || p.Debug.Skip != nil && p.Debug.Skip(step, pass.name)) {
+		if !pass.only.admits(facts) || !pass.required && (!p.Optimise || p.Debug.Skip != nil && p.Debug.Skip(step, pass.name)) {
 			continue
 		}
 		name, function = pass.name, kernel.Name

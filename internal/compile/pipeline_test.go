@@ -3,6 +3,7 @@ package compile
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,6 +86,7 @@ func TestFaultNamesPassAndFunction(t *testing.T) {
 }
 
 func TestEachPassIsDumped(t *testing.T) {
+	count := len(slices.DeleteFunc(slices.Clone(passes), func(p pass) bool { return p.only == hot }))
 	t.Setenv("TREFOIL_DUMP", t.TempDir())
 	p, kernel := pipelineProgram()
 	p.dump = newDump("k.cl")
@@ -92,8 +94,8 @@ func TestEachPassIsDumped(t *testing.T) {
 		t.Fatal(err)
 	}
 	files, _ := filepath.Glob(filepath.Join(p.Dump("k").dir, "*.ir"))
-	if len(files) != 1+len(passes) || !strings.HasSuffix(files[len(files)-1], passes[len(passes)-1].name+".ir") {
-		t.Errorf("want the input and a file for each of %d passes, got %q", len(passes), files)
+	if len(files) != 1+count || !strings.HasSuffix(files[len(files)-1], passes[len(passes)-1].name+".ir") {
+		t.Errorf("want the input and a file for each of %d passes, got %q", count, files)
 	}
 }
 

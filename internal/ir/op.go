@@ -325,4 +325,6 @@ const (
 	FiniteMath
 	NoSignedZeros
 	UnsafeMath
+	// Settled beside those three: the optimiser may no longer act on them, though a target may.
+	Settled
 )

@@ -66,14 +66,19 @@ func OnCPU() []Configuration {
 			continue
 		}
 		all = append(all, On(target+"-unoptimised", d, unoptimised))
-		for _, width := range []int{1, 4, 8, 16, 32} {
-			all = append(all, On(fmt.Sprint(target, "-width-", width), d, func(p *compile.Program) error {
-				p.Debug.Width = width
+		debug := func(name string, width int, hot bool) {
+			all = append(all, On(target+name, d, func(p *compile.Program) error {
+				p.Debug.Width, p.Debug.Hot = width, hot
 				return nil
 			}), On(fmt.Sprint(target, "-tuned-", width), d, func(p *compile.Program) error {
 				p.Debug.Tuning = abi.Tuning{Width: uint8(width), Prefetch: true, OtherGathers: true}
 				return nil
 			}))
+		}
+		debug("-hot", 0, true)
+		for _, width := range []int{1, 4, 8, 16, 32} {
+			debug(fmt.Sprint("-width-", width), width, false)
+			debug(fmt.Sprint("-hot-width-", width), width, true)
 		}
 	}
 	return all

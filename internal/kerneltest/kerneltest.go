@@ -58,6 +58,7 @@ type configuration struct {
 	optimise bool
 	width    int
 	tuning   abi.Tuning
+	hot      bool
 	detour   func(*compile.Program, *ir.Func) (*compile.Program, error) // writes the program and reads it back
 }
 
@@ -79,10 +80,14 @@ func (l *Launch) configurations(t testing.TB) []configuration {
 			configuration{name: "spirv", device: fastest.device, optimise: true, detour: throughSPIRV},
 			configuration{name: "binary", device: fastest.device, optimise: true, detour: throughBinary})
 	}
-	for _, c := range configurations() {
+	all = slices.Insert(all, len(all)-1, configuration{name: fastest.name + "-hot", device: fastest.device, optimise: true, hot: true})
+	for i, c := range configurations() {
 		if l.EveryWidth && c.optimise && c.device.Info().Target != "interp" {
-			for _, width := range []int{1, 4, 8, 16, 32} {
+			for j, width := range []int{1, 4, 8, 16, 32} {
 				all = append(all, configuration{name: fmt.Sprintf("%s-width-%d", c.name, width), device: c.device, optimise: true, width: width})
+				if (i/2+j)%2 == 0 { // the targets share out the widths
+					all = append(all, configuration{name: fmt.Sprintf("%s-hot-width-%d", c.name, width), device: c.device, optimise: true, width: width, hot: true})
+				}
 			}
 			tuning := abi.Tuning{Width: 16, Prefetch: true, OtherGathers: true}
 			all = append(all, configuration{name: c.name + "-tuned", device: c.device, optimise: true, tuning: tuning})
@@ -236,6 +241,7 @@ func (r *prepared) run(c configuration) error {
 	}
 	program.Optimise, program.Debug.Verify = program.Optimise && c.optimise, true
 	program.Debug.Width, program.Debug.Tuning, program.Debug.Exact = c.width, c.tuning, c.onGPU()
+	program.Debug.Hot = c.hot
 	loaded, err := c.device.Load(&program)
 	if err != nil {
 		return err

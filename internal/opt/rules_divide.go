@@ -24,11 +24,12 @@ func (s *simplifier) rewriteDivide(n node) ir.Value {
 		return n.x
 	case x.nonNegative() && x.hi < y.lo:
 		return f.Const(n.t, 0)
-	case s.level < levelCombine:
+	case s.level == levelCombine:
+		if narrowed := s.narrowOperation(n); narrowed != ir.None {
+			return narrowed
+		}
+	case !s.expands:
 		return ir.None
-	}
-	if narrowed := s.narrowOperation(n); narrowed != ir.None {
-		return narrowed
 	}
 	powerOfTwo := bits.OnesCount64(d) == 1
 	switch {
@@ -44,7 +45,7 @@ func (s *simplifier) rewriteDivide(n node) ir.Value {
 		return s.imm(ir.OpLShr, n.x, log2(d))
 	case n.op == ir.OpSDiv && powerOfTwo && y.nonNegative() && x.lowZeros() >= int(log2(d)):
 		return s.imm(ir.OpAShr, n.x, log2(d))
-	case s.level < levelExpand:
+	case !s.expands:
 		return ir.None
 	}
 	quotient := s.divideByConst(n.x, d, signed)

@@ -21,7 +21,11 @@ func (s *simplifier) rewriteFloat(n node) ir.Value {
 	f := s.f
 	x, y := s.node(n.x), s.node(n.y)
 	c, fixed := s.floatConst(n.y)
-	has := func(flags ir.Flags) bool { return n.flags&flags == flags }
+	allowed := n.flags
+	if n.flags&ir.Settled != 0 {
+		allowed = 0
+	}
+	has := func(flags ir.Flags) bool { return allowed&flags == flags }
 	switch n.op {
 	case ir.OpFAdd, ir.OpFSub:
 		opposite := ir.OpFAdd + ir.OpFSub - n.op
@@ -44,7 +48,7 @@ func (s *simplifier) rewriteFloat(n node) ir.Value {
 		case fixed && c == 0 && n.op == ir.OpFMul && has(ir.FiniteMath|ir.NoSignedZeros):
 			return n.y
 		case fixed && n.op == ir.OpFDiv:
-			return s.divideByFloat(n, c)
+			return s.divideByFloat(n, c, has(ir.UnsafeMath))
 		case x.op == ir.OpFNeg && (y.op == ir.OpFNeg || fixed):
 			return s.flagged(n.op, n.flags, x.x, s.op(ir.OpFNeg, n.y))
 		}
@@ -79,10 +83,10 @@ func (s *simplifier) rewriteFloat(n node) ir.Value {
 }
 
 // divideByFloat multiplies by the reciprocal if that is exact, or under UnsafeMath.
-func (s *simplifier) divideByFloat(n node, c float64) ir.Value {
+func (s *simplifier) divideByFloat(n node, c float64, unsafe bool) ir.Value {
 	inverse := ir.FloatValue(n.t, ir.FloatBits(n.t, 1/c))
 	fraction, _ := math.Frexp(c)
-	closeEnough := n.flags&ir.UnsafeMath != 0 && math.Abs(inverse*c-1) < 0x1p-23
+	closeEnough := unsafe && math.Abs(inverse*c-1) < 0x1p-23
 	if math.Abs(fraction) == 0.5 && inverse*c == 1 || closeEnough {
 		return s.flagged(ir.OpFMul, n.flags, n.x, s.f.ConstFloat(n.t, inverse))
 	}

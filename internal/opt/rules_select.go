@@ -43,7 +43,7 @@ func (s *simplifier) rewriteSelect(n node) ir.Value {
 			return flag
 		}
 	}
-	if x, step, ok := s.withConst(n.y, ir.OpAdd); ok && x == n.z && step == 1 && s.level >= levelExpand {
+	if x, step, ok := s.withConst(n.y, ir.OpAdd); ok && x == n.z && step == 1 && s.expands {
 		return s.op(ir.OpSub, x, s.convert(ir.OpSExt, n.t, n.x)) // a mask is -1 already
 	}
 	if a, b := s.flagOf(n.y), s.flagOf(n.z); a != ir.None && b != ir.None {

@@ -24,7 +24,10 @@ func Combine(f *ir.Func) { simplify(f, levelCombine) }
 
 // ExpandDivisions is Combine, and also turns division and remainder by constants into
 // multiplications. That hides their ranges, so it comes late.
-func ExpandDivisions(f *ir.Func) { simplify(f, levelExpand) }
+func ExpandDivisions(f *ir.Func) { simplify(f, levelCombine|levelExpand) }
+
+// SimplifyDivisions is Simplify, and also expands division and remainder by constants.
+func SimplifyDivisions(f *ir.Func) { simplify(f, levelExpand) }
 
 // Finish is ExpandDivisions for a function that only loop passes have changed since Combine.
 func Finish(f *ir.Func) {
@@ -34,13 +37,13 @@ func Finish(f *ir.Func) {
 	}
 }
 
-// level says which rules apply. Each includes those before it.
+// level says which rules apply besides the basic ones.
 type level uint8
 
 const (
-	levelClean level = iota
-	levelCombine
-	levelExpand
+	levelClean   level = 0
+	levelCombine level = 1
+	levelExpand  level = 2
 )
 
 const (
@@ -50,9 +53,10 @@ const (
 )
 
 type simplifier struct {
-	f     *ir.Func
-	level level
-	dom   *ir.DomTree
+	f       *ir.Func
+	level   level // levelClean or levelCombine
+	expands bool
+	dom     *ir.DomTree
 
 	block ir.BlockID
 	pos   diag.Pos
@@ -81,7 +85,7 @@ var simplifiers = sync.Pool{New: func() any { return new(simplifier) }}
 
 func simplify(f *ir.Func, l level) {
 	s := simplifiers.Get().(*simplifier)
-	s.f, s.level, s.again, s.depth = f, l, true, 0
+	s.f, s.level, s.expands, s.again, s.depth = f, l&levelCombine, l&levelExpand != 0, true, 0
 	f.SortBlocks()
 	for sweeps := 0; s.again && sweeps < maxSweeps; sweeps++ {
 		s.again, s.rewired = false, false
@@ -99,7 +103,7 @@ func simplify(f *ir.Func, l level) {
 			s.again = true
 			s.marks.sweepDead(f)
 		}
-		if l >= levelCombine && sweeps < maxSweeps-1 && s.narrowPhis() {
+		if s.level == levelCombine && sweeps < maxSweeps-1 && s.narrowPhis() {
 			s.again = true
 		}
 	}

@@ -1,6 +1,7 @@
 // Reading and writing one pixel in any format. A color travels as four words, which hold floats or
 // integers as the channel type says. The format is the same for all work-items, so its branches are
-// cheap, and a kernel has one copy of each function however often it reads.
+// cheap, and a kernel has one copy of each function however often it reads. Its hot variant knows the
+// format, and inlines them.
 
 // FORMAT_HAS keeps a branch, so that no format pays for the code of another.
 #define FORMAT_HAS(condition) RARELY(condition)
@@ -164,13 +165,14 @@ uint4 to_channels(uint4 c, uint order) {
 // read_pixel gives the border color outside the image: that of a pixel of zeros.
 NOINLINE uint4 read_pixel(const global void *image, int3 at) {
     const global image_info *info = image;
-    bool inside = is_inside(image, at);
-    uint4 words;
-    if (RARELY(is_huge(image)))
-        words = load_words(info->data + (inside ? OFFSET(ulong, at) : 0), info->pixel_size);
-    else
-        words = load_words(info->data + (inside ? (int)OFFSET(uint, at) : 0), info->pixel_size);
-    return to_color(unpack_channels(inside ? words : 0, info->channel_type), info->order, info->channel_type);
+    uint4 words = 0;
+    if (is_inside(image, at)) {
+        if (RARELY(is_huge(image)))
+            words = load_words(info->data + OFFSET(ulong, at), info->pixel_size);
+        else
+            words = load_words(info->data + (int)OFFSET(uint, at), info->pixel_size);
+    }
+    return to_color(unpack_channels(words, info->channel_type), info->order, info->channel_type);
 }
 
 // write_pixel does nothing outside the image.

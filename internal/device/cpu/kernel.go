@@ -55,6 +55,7 @@ func (p *program) Free() {
 			if v.err == nil {
 				v.code.free()
 			}
+			v.heat.free()
 		}
 	}
 	p.variables.Free()
@@ -82,6 +83,7 @@ type variant struct {
 	compile.Summary
 	// itemCost is the picoseconds that a work-item has lately taken, or 0 before the first launch.
 	itemCost atomic.Int64
+	heat     heat
 }
 
 const (
@@ -130,10 +132,7 @@ func (k *kernel) variant(facts abi.Facts) *variant {
 	v, facts := k.lookUp(facts)
 	if v == nil {
 		v = &variant{facts: facts}
-		began := now()
-		if v.err = k.compile(v); v.err == nil {
-			k.tune(v, now()-began)
-		}
+		v.err = k.compile(v)
 		grown := append(slices.Clip(*k.variants.Load()), v)
 		k.variants.Store(&grown)
 	}

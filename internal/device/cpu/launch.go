@@ -88,10 +88,15 @@ func (k *kernel) run(l *device.Launch) error {
 	}
 	tiled := *l
 	l = &tiled
-	v := k.choose(l)
+	first := k.choose(l)
+	if first.err != nil {
+		return first.err
+	}
+	v := k.hottest(first, l)
 	if v.err != nil {
 		return v.err
 	}
+	defer first.heat.record(l, now())
 	c := k.program.cpu
 	r := c.runners.get()
 	defer c.runners.put(r)

@@ -35,7 +35,7 @@ func TestPerfMapNamesKernelsAndCallees(t *testing.T) {
 		if err := k.Run(line(1, 1, buffer(t, d, 4))); err != nil {
 			t.Fatal(err)
 		}
-		entries = append(entries, (*k.variants.Load())[0].code.(*tuner).first.executable.(native).mapped.Address())
+		entries = append(entries, (*k.variants.Load())[0].code.(native).mapped.Address())
 		k.program.Free()
 	}
 	text, err := os.ReadFile(path)

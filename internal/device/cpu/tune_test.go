@@ -108,8 +108,12 @@ func TestTuningKeepsResults(t *testing.T) {
 			binary.LittleEndian.PutUint32(in.Memory[4*i:], uint32(i))
 		}
 		l := &device.Launch{Dims: 2, Global: [3]uint64{width, height, 1}, Local: [3]uint64{local, 2, 1}, Args: []device.Arg{out, in}}
-		tuner, launches := k.variant(k.facts(l)).code.(*tuner), 0
+		first, launches := k.choose(l), 0
+		const slow = 1e9 // picoseconds for a work-item
+		first.heat.itemTime.Store(slow)
+		tuner := k.hottest(first, l).code.(*tuner)
 		for ; !tuner.settled.Load(); launches++ {
+			first.heat.itemTime.Store(slow)
 			if err := k.Run(l); err != nil {
 				t.Fatal(err)
 			}

@@ -50,6 +50,11 @@ type Facts struct {
 	// only their places in it.
 	VariableTable bool
 
+	// Hot: the kernel runs so long that costly passes pay. Only then are the other two used.
+	Hot        bool
+	GlobalSize [3]uint32 // or zeros
+	Known      Known
+
 	Tuning Tuning
 }
 

@@ -84,7 +84,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 
 	for _, f := range wide.Funcs {
 		if w.Optimise {
-			opt.Simplify(f)
+			opt.SimplifyDivisions(f)
 			sink(f)
 			opt.Hoist(f)
 		} else {

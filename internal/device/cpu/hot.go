@@ -1,0 +1,195 @@
+package cpu
+
+// This file finds the kernels that are worth compiling again: with the costly passes, and for the
+// arguments that have stopped changing. A kernel earns a hot variant by running for several times as
+// long as one takes to compile, and each further one costs twice as much, so compiling is never more
+// than a part of the whole.
+
+import (
+	"bytes"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/trefoil-cl/trefoil/internal/device"
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
+
+const (
+	// A first variant takes about compileTime, and compileTimePerValue for each value of its IR.
+	compileTime, compileTimePerValue = 300 * time.Microsecond, 3 * time.Microsecond
+	// hotFactor is how many such times a kernel runs before it is hot.
+	hotFactor = 4
+	// leastValueCost is the picoseconds that a work-item takes for each value of the IR, if none is in a loop.
+	leastValueCost = 20
+	// worthWatching is the shortest launch that better code would speed up.
+	worthWatching = 10 * time.Microsecond
+
+	maxHotVariants = 8
+	maxKnownBytes  = 256
+	maxWatched     = 64 // a set of parts is a word
+)
+
+// part is a piece of a launch that a hot variant may take as constant.
+type part struct {
+	param    int // or globalSizePart
+	from, to int
+}
+
+const globalSizePart = -1
+
+// watchedParts lists the global size, the integers and structs, and the shape and format of each image.
+func watchedParts(kernel *ir.Func) []part {
+	const shape, format = int(unsafe.Offsetof(abi.Image{}.RowPitch)), int(unsafe.Offsetof(abi.Image{}.Order))
+	parts := []part{{param: globalSizePart}}
+	for i := range kernel.Params[:min(len(kernel.Params), 1<<16)] {
+		p := &kernel.Params[i]
+		switch size, _ := abi.ArgSize(p); {
+		case p.Access != ir.AccessNone:
+			parts = append(parts, part{i, shape, format}, part{i, format, imageBytes})
+		case p.Type.IsInt():
+			parts = append(parts, part{i, 0, p.Type.Size()})
+		case abi.InBlock(p) && size <= maxKnownBytes:
+			parts = append(parts, part{i, 0, size})
+		}
+	}
+	return parts[:min(len(parts), maxWatched)]
+}
+
+func (p part) of(l *device.Launch) []byte {
+	if p.param == globalSizePart {
+		return unsafe.Slice((*byte)(unsafe.Pointer(&l.Global)), unsafe.Sizeof(l.Global))
+	}
+	value := l.Args[p.param].Value
+	return value[min(p.from, len(value)):min(p.to, len(value))]
+}
+
+// heat is the history of the launches that one first variant could serve.
+type heat struct {
+	itemTime atomic.Int64 // picoseconds for each work-item of the last launch, or 0
+
+	mu         sync.Mutex
+	parts      []part
+	latest     [][]byte        // the value of each part
+	steadyFrom []time.Duration // and the clock when it took that value
+	clock      time.Duration   // the sum of the launches' expected times
+	paidUntil  time.Duration   // the clock at the last compilation
+	variants   []*hotVariant
+}
+
+type hotVariant struct {
+	variant
+	known  uint64 // a bit for each part
+	values [][]byte
+}
+
+func items(l *device.Launch) float64 {
+	return float64(l.Global[0]) * float64(l.Global[1]) * float64(l.Global[2])
+}
+
+// record notes how long a launch took.
+func (h *heat) record(l *device.Launch, began time.Duration) {
+	h.itemTime.Store(int64(min(1000*float64(now()-began)/items(l), 1e15)) + 1)
+}
+
+// hottest returns the best variant for a launch that first could serve.
+func (k *kernel) hottest(first *variant, l *device.Launch) *variant {
+	h, source := &first.heat, k.program.source
+	itemTime := float64(h.itemTime.Load())
+	if itemTime == 0 {
+		itemTime = float64(leastValueCost*first.Values) / float64(k.program.cpu.pool.threads)
+	}
+	expected := time.Duration(min(itemTime*items(l)/1000, float64(time.Hour)))
+	if source.Debug.Hot {
+		expected = time.Hour
+	}
+	if expected < worthWatching || !source.Optimise || source.Debug.Any() && !source.Debug.Hot {
+		return first
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	price := hotFactor * (compileTime + time.Duration(first.Values)*compileTimePerValue) << len(h.variants)
+	steady := h.watch(k.source, l, expected, price)
+	best := h.best()
+	switch {
+	case h.clock-h.paidUntil < price || len(h.variants) == maxHotVariants:
+	case best == nil && len(h.variants) == maxHotVariants-1:
+		best = k.compileHot(first, l, 0) // the last must serve whatever comes
+	case best == nil:
+		best = k.compileHot(first, l, steady)
+	case steady&^best.known != 0 && len(h.variants) < maxHotVariants-1:
+		best = k.compileHot(first, l, steady|best.known)
+	}
+	if best == nil || best.err != nil && !source.Debug.Hot { // the kernel has run, so it goes on running
+		return first
+	}
+	return &best.variant
+}
+
+// watch moves the clock on, and returns the parts that will then have been the same for a span of it.
+func (h *heat) watch(kernel *ir.Func, l *device.Launch, expected, span time.Duration) (steady uint64) {
+	if h.parts == nil {
+		h.parts = watchedParts(kernel)
+		h.latest, h.steadyFrom = make([][]byte, len(h.parts)), make([]time.Duration, len(h.parts))
+	}
+	for i, p := range h.parts {
+		if value := p.of(l); !bytes.Equal(value, h.latest[i]) {
+			h.latest[i], h.steadyFrom[i] = append(h.latest[i][:0], value...), h.clock
+		}
+		if h.clock+expected-h.steadyFrom[i] >= span {
+			steady |= 1 << i
+		}
+	}
+	h.clock += expected
+	return steady
+}
+
+// best returns the variant that knows most of the latest launch, or nil if none serves it.
+func (h *heat) best() (best *hotVariant) {
+	for _, v := range h.variants {
+		serves := best == nil || bits.OnesCount64(v.known) > bits.OnesCount64(best.known)
+		for left := v.known; left != 0 && serves; left &= left - 1 {
+			i := bits.TrailingZeros64(left)
+			serves = bytes.Equal(v.values[i], h.latest[i])
+		}
+		if serves {
+			best = v
+		}
+	}
+	return best
+}
+
+func (k *kernel) compileHot(first *variant, l *device.Launch, known uint64) *hotVariant {
+	h := &first.heat
+	v := &hotVariant{known: known, values: make([][]byte, len(h.parts))}
+	v.facts = first.facts
+	v.facts.Hot = true
+	for i, p := range h.parts {
+		if known>>i&1 == 0 {
+			continue
+		}
+		if v.values[i] = bytes.Clone(h.latest[i]); p.param != globalSizePart {
+			v.facts.Known = v.facts.Known.With(p.param, p.from, v.values[i])
+		} else if v.facts.SmallIDs {
+			v.facts.GlobalSize = [3]uint32{uint32(l.Global[0]), uint32(l.Global[1]), uint32(l.Global[2])}
+		}
+	}
+	began := now()
+	if v.err = k.compile(&v.variant); v.err == nil {
+		k.tune(&v.variant, now()-began)
+	}
+	v.itemCost.Store(first.itemCost.Load())
+	h.variants, h.paidUntil = append(h.variants, v), h.clock
+	return v
+}
+
+func (h *heat) free() {
+	for _, v := range h.variants {
+		if v.err == nil {
+			v.code.free()
+		}
+	}
+}
