@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -169,37 +168,4 @@ func (c *Context) allocate(size uint64) (*hostmem.Block, error) {
 		return nil, Errorf(cl.MemObjectAllocationFailure, "cannot allocate %d bytes: %v", size, err)
 	}
 	return memory, nil
-}
-
-// callbackQueue calls event callbacks in order, on a goroutine of their own. The thread that ran a
-// command may be inside clFinish, holding a lock that the callback wants.
-type callbackQueue struct {
-	mu      sync.Mutex
-	pending []func()
-	calling bool
-}
-
-func (q *callbackQueue) add(f func()) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.pending = append(q.pending, f)
-	if !q.calling {
-		q.calling = true
-		go q.drain()
-	}
-}
-
-func (q *callbackQueue) drain() {
-	for {
-		q.mu.Lock()
-		batch := q.pending
-		q.pending, q.calling = nil, len(batch) > 0
-		q.mu.Unlock()
-		if len(batch) == 0 {
-			return
-		}
-		for _, f := range batch {
-			f()
-		}
-	}
 }

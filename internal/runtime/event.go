@@ -180,6 +180,7 @@ func Wait(events ...*Event) error {
 	if err := checkEvents(events); err != nil {
 		return err
 	}
+	defer events[0].context.callbacks.settle()
 	s := &events[0].context.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -161,6 +161,7 @@ func (q *Queue) flush() {
 // Finish runs the commands enqueued so far. It returns the first failure among them of which the
 // application has not been told.
 func (q *Queue) Finish() error {
+	defer q.context.callbacks.settle()
 	s := &q.context.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -251,6 +252,9 @@ func (q *Queue) add(command uint32, when When, uses []*counted, work func() erro
 	}
 	q.attend()
 	s.mu.Unlock()
+	if when.Block {
+		q.context.callbacks.settle()
+	}
 
 	if err != nil {
 		_ = e.Release() // it has the reference that was meant for the caller

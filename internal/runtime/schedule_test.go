@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 )
@@ -175,6 +176,27 @@ func TestCallbacksReenter(t *testing.T) {
 	}
 	chain(200)
 	receive(t, done)
+}
+
+func TestWaitsLetCallbacksRun(t *testing.T) {
+	defer func(old time.Duration) { callbackPatience = old }(callbackPatience)
+	callbackPatience = time.Minute
+	f := newFixture(t)
+	for _, wait := range []func(*Event) error{
+		func(*Event) error { return f.queue.Finish() },
+		func(e *Event) error { return Wait(e) },
+		func(*Event) error { return errOf(f.queue.Marker(When{Block: true})) },
+	} {
+		gate, called := f.context.NewUserEvent(), false
+		e := must(f.queue.Marker(after(gate)))
+		f.ok(e.OnStatus(cl.Complete, func(int32) {
+			time.Sleep(time.Millisecond)
+			called = true
+		}))
+		f.ok(gate.SetStatus(cl.Complete))
+		f.ok(wait(e))
+		f.equal(called, true)
+	}
 }
 
 func TestCallbackMayWantTheWaitersLock(t *testing.T) {
