@@ -36,8 +36,18 @@ func (g *generator) call() *node {
 		return nil
 	}
 	o := object{name: g.name("r"), typ: h.result, space: "private", writable: true}
+	n := statementOf(h.result.name+" "+o.name+" = $0;", call)
+	if g.trips == 1 && g.oneIn(10) { // each set of argument shapes gets its own copy of a function, up to a limit
+		more := &node{role: list}
+		for range 5 {
+			if again := g.callTo(h, nil); again != nil {
+				more.add(g.sink(g.toNumber(g.placeOf(&o)).read()), statementOf(o.name+" = $0;", again))
+			}
+		}
+		n = text("$0$1", n, more)
+	}
 	g.declare(o)
-	return statementOf(h.result.name+" "+o.name+" = $0;", call)
+	return n
 }
 
 func (g *generator) callOf(pure bool) (*helper, *node) {

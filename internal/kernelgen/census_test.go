@@ -21,7 +21,7 @@ const features = `
 	comparison, short circuit, conditional, select, integer built-in, float arithmetic, float division, fma, float built-in,
 	integer conversion, saturating conversion, float to integer, conversion to float, rounding mode, as_type,
 	compound assignment, increment, side effect in an expression, work-item function,
-	private pointer, global pointer, local pointer, constant pointer, generic pointer, pointer in memory, pointer as an integer,
+	private pointer, global pointer, local pointer, constant pointer, generic pointer, pointer in memory, pointer as an integer, pointer in a table, pointer difference, private table, disguised uniformity,
 	cast pointer,
 	pointer assignment, pointer comparison, to_global, private store, global store, local store, generic store,
 	global load, constant load, constant table, program-scope variable, argument by value, local argument, aliased arguments,

@@ -61,7 +61,12 @@ func (g *generator) apart() { g.together = false }
 // control makes what decides a branch or loop, and returns how to prepare the blocks under it.
 func (g *generator) control(generate func() *node) (n *node, prepare func(), feature string) {
 	if g.oneIn(3) || g.together && g.barriers && g.oneIn(2) {
-		return g.uniformly(generate), func() {}, "uniform "
+		n = g.uniformly(generate)
+		if g.disguised && g.oneIn(2) {
+			n = &node{role: n.role, typ: n.typ, low: n.low, high: n.high, text: "($0 + (" + n.typ.name + ")(lid / size))", kids: []*node{n}}
+			n.has("disguised uniformity")
+		}
+		return n, func() {}, "uniform "
 	}
 	return generate(), g.apart, "divergent "
 }

@@ -17,6 +17,7 @@ package kernelgen
 //	$0 $1 $I  zero, one and infinity       $N     1 to 100           $D  neither 0 nor -1
 //	$B        T's bits                     $H     just over half     $S  any number below them
 //	$C        a comparison                 $O     one of & | ^       $A  one of + - *
+//	$Z        clz or ctz                   $P     2, 3 or 4
 
 import (
 	"fmt"
@@ -61,6 +62,8 @@ var integerForms = []form{
 	{"bitwise", "(~$a)", nil},
 	{"bitwise", "(($a $O $k) $O $a)", nil},
 	{"bitwise", "($a & $b | ~$a & $c)", nil},
+	{"bitwise", "($a & ~$b)", nil},
+	{"shift", "($R($W($a) << $S) >> $S)", nil},
 	{"mixed types", "($T)($x $O $z)", isScalar},
 	{"mixed types", "($T)($q ? $x : $z)", isScalar},
 	{"variable shift", "($a >> $b)", nil},
@@ -90,7 +93,8 @@ var integerForms = []form{
 	{"integer built-in", "mul_hi($a, $k)", nil},
 	{"integer built-in", "mad_hi($a, $k, $b)", isUnsigned},
 	{"integer built-in", "rotate($a, $k)", nil},
-	{"integer built-in", "clz($a)", nil},
+	{"integer built-in", "$Z($a $O $k)", nil},
+	{"integer built-in", "$Z($a)", nil},
 	{"integer built-in", "popcount($a)", nil},
 	{"integer built-in", "upsample($h, $j)", isNotByte},
 	{"integer built-in", "mul24($a >> 17, $k >> 17)", isWord},
@@ -123,7 +127,12 @@ var floatForms = []form{
 	{"float division", "($a / $k)", isNotHalf},
 	{"float division", "($k / $a)", isNotHalf},
 	{"float division", "sqrt(fabs($a))", isNotHalf},
+	{"float arithmetic", "(-$a $A $k)", nil},
 	{"fma", "fma(-$a, $b, -$c)", nil},
+	{"fma", "($q ? fma($a, $b, $c) : $c)", nil},
+	{"fma", "($q ? fma($a, $b, $c) : $a)", nil},
+	{"conditional", "($q ? $a $A $b : $a)", nil},
+	{"mixed types", "($T)((double)$a $A (double)$k)", func(t *ctype) bool { return t == tFloat }},
 	{"mixed types", "($T)($a $A $z)", func(t *ctype) bool { return isScalar(t) && isNotHalf(t) }},
 	{"conditional", "($a $C $k ? $a : $k)", nil},
 	{"float built-in", "fabs($a)", nil},
@@ -149,7 +158,7 @@ var conditionForms = []form{
 	{"comparison", "($a $C $N)", nil},
 	{"comparison", "(($z & 3) != 0)", nil},
 	{"comparison", "(($z & 1) == 0)", nil},
-	{"comparison", "($z % 3 == 0)", nil},
+	{"comparison", "($z % $P == 0)", nil},
 	{"mixed types", "($x $C $z)", nil},
 	{"short circuit", "($q && $p)", nil},
 	{"short circuit", "($q || $p)", nil},
@@ -238,6 +247,8 @@ func (g *generator) spell(letter byte, t *ctype) string {
 			bits = 7
 		}
 		return fmt.Sprintf("(%s)(%s)", t.name, integerLiteral(t.element(), bits))
+	case 'P':
+		return pick(g, "2", "3", "3", "4")
 	case 'B':
 		return fmt.Sprint(t.bits)
 	case 'H':
@@ -250,6 +261,11 @@ func (g *generator) spell(letter byte, t *ctype) string {
 		return pick(g, "&", "|", "^")
 	case 'A':
 		return pick(g, "+", "-", "*")
+	case 'Z':
+		if g.modern && g.oneIn(2) {
+			return "ctz"
+		}
+		return "clz"
 	case 'I':
 		return "(" + t.name + ")(INFINITY)"
 	}

@@ -139,6 +139,9 @@ func (g *generator) bent(a *node) *node {
 	case choice == 8:
 		edge := pick(g, 1<<31, 1<<32) - k
 		template := pick(g, "(%s)((uint)$0 + %du - %[2]du)", "(%s)(uint)((ulong)((uint)$0 + %du) - %[2]dUL)", "(%s)(int)((long)(int)((uint)$0 + %du) - %[2]dL)")
+		if edge < 1<<31 && g.oneIn(3) {
+			template = "(%s)((ulong)((uint)$0 + %du) - %[2]dUL)"
+		}
 		return indexOf(t, a.low, a.high, fmt.Sprintf(template, t.name, edge), a).has("wrapping index")
 	}
 	through := pick(g, "int", "uint", "long", "size_t")

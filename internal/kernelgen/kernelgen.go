@@ -117,6 +117,7 @@ type style struct {
 	generic    bool
 	barriers   bool
 	pointers   bool
+	disguised  bool // some values are the same for a work-group in ways that a compiler can hardly see
 	indexed    bool // most operands come from buffers
 }
 
@@ -138,6 +139,7 @@ func (g *generator) chooseStyle() {
 	g.modern, g.barriers, g.indexed = !g.oneIn(3), g.IntN(5) < 2, g.oneIn(2)
 	g.generic, g.pointers = g.modern && !g.oneIn(3), g.oneIn(3)
 	g.idType = pick(g, tInt, tInt, tInt, tUint, tUint, tUlong, tLong)
+	g.disguised = g.oneIn(3)
 	g.depth = pick(g, 1, 2, 2, 3)
 	g.palette = []*ctype{pick(g, tInt, tUint)}
 	vectors, floats := g.IntN(5) < 2, g.oneIn(2)

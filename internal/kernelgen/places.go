@@ -5,6 +5,7 @@ package kernelgen
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // scope is what the code at some point may use. It is saved and restored round each block.
@@ -151,6 +152,9 @@ func (g *generator) inputValue(like *ctype) *node {
 		return valueOf(tFloat, "vload_half($0, "+in.name+")", g.index(in.length)).has("vload")
 	case choice == 2 && t.isNumber() && t.dense && like.isInteger() && in.length*t.size >= like.size:
 		return valueOf(like, fmt.Sprintf("((%s const %s *)%s)[$0]", in.space, like.name, in.name), g.index(in.length*t.size/like.size)).has("cast pointer")
+	case choice == 4 && g.oneIn(4):
+		template := strings.ReplaceAll(pick(g, "(long)(&IN[$0] - (IN + $1))", "(long)(IN + $0 < &IN[$1])"), "IN", in.name)
+		return valueOf(tLong, template, g.index(in.length), g.index(in.length)).has("pointer difference")
 	case choice == 3:
 		at, guard := g.straying(in.length)
 		p := g.toNumber(place{node: text(in.name+"[$0]", at), typ: t})

@@ -82,6 +82,9 @@ func (g *generator) ids() []ranged {
 		{"(ulong)get_local_size(0)", tUlong, 1, int(k.Local[0]), true},
 		{"(ulong)get_global_size(0)", tUlong, int(k.Global[0]), int(k.Global[0]), true},
 	}
+	if last := int(k.Global[0]) - 1; g.disguised {
+		all = append(all, ranged{"(gx - lx)", t, 0, last, true}, ranged{fmt.Sprintf("(gx / %d)", k.Local[0]), t, 0, last / int(k.Local[0]), true})
+	}
 	for dim := k.Dims - 1; dim >= 0; dim-- {
 		last := int(k.Global[dim]) - 1
 		all = append(all,
@@ -257,8 +260,12 @@ func (g *generator) addTable() {
 	if g.generic && g.oneIn(3) {
 		o.space, o.features = "global", []string{"program-scope variable"}
 	}
-	contents := g.initialiser(o.typ, false, func(t *ctype, _ bool) *node { return g.constant(t) })
-	g.declarations.add(statementOf(o.space+" "+o.typ.name+" "+o.name+" = $0;", contents))
+	g.declarations.add(statementOf(o.space+" "+o.typ.name+" "+o.name+" = $0;", g.constantValue(o.typ)))
+	if to := (pointee{o.typ, o.space, false}); g.oneIn(4) {
+		name := g.name("p")
+		g.declarations.add(statementOf(to.declare("constant "+name) + " = &" + o.name + ";"))
+		o.name, o.features = "(*"+name+")", []string{"pointer in a table"}
+	}
 	g.tables = append(slices.Clip(g.tables), o)
 	g.declare(o)
 }
@@ -268,6 +275,9 @@ func (g *generator) program() *Kernel {
 	g.chooseRange()
 	g.scope = scope{ranged: g.ids(), together: true, inKernel: true, trips: 1}
 	g.budget = 2 + g.IntN(pick(g, 4, 10, 18))
+	if g.oneIn(100) { // for what a compiler does only when it is short of registers or patience
+		g.budget = 40 + g.IntN(80)
+	}
 	g.addBuffer("sums", Output, pointee{tUint, "global", true}, g.items(), false)
 	g.addBuffer("totals", Output, pointee{tUint, "global", true}, totalsLength, false)
 	g.addInputs()

@@ -180,8 +180,13 @@ func (g *generator) declareRanged(r ranged) { g.ranged = append(slices.Clip(g.ra
 
 func (g *generator) declareVariable() *node {
 	t := g.anyType()
-	if t.size <= 32 && g.oneIn(5) {
+	if t.size <= 32 && g.oneIn(4) {
 		t = g.arrayOf(t, pick(g, 2, 3, 4, 4, 8, max(2, 64/t.size)))
+	}
+	if t.kind == array && g.oneIn(3) {
+		o := object{name: g.name("table"), typ: t, space: "private", uniform: true, features: []string{"private table"}}
+		g.declare(o)
+		return statementOf("const "+t.name+" "+o.name+" = $0;", g.constantValue(t))
 	}
 	return g.declareOf(t)
 }

@@ -233,7 +233,7 @@ func (g *generator) initialiser(t *ctype, dense bool, leaf func(t *ctype, dense 
 	var parts []*node
 	switch t.kind {
 	case array:
-		for range 1 + g.IntN(min(t.length, 4)) {
+		for range 1 + g.IntN(min(t.length, pick(g, 3, 3, 8))) {
 			parts = append(parts, g.initialiser(t.members[0], dense, leaf))
 		}
 	case structure:
@@ -257,4 +257,9 @@ func (g *generator) startingValue(t *ctype) *node {
 		}
 		return g.leaf(leaf)
 	})
+}
+
+// constantValue is an initialiser of literals.
+func (g *generator) constantValue(t *ctype) *node {
+	return g.initialiser(t, false, func(leaf *ctype, _ bool) *node { return g.constant(leaf) })
 }
