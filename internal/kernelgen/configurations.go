@@ -53,32 +53,33 @@ func OnCard(card device.Card) []Configuration {
 	return []Configuration{onPlatform(name, p, asBuilt), onPlatform(name+"-unoptimised", p, unoptimised), onPlatform(name+"-spirv", p, throughSPIRV)}
 }
 
-// OnCPU returns the configurations of every target that this machine can run, at every width.
+// OnCPU returns the configurations of every target that this machine can run: each variant of a
+// kernel that a program may be given, and each width.
 func OnCPU() []Configuration {
 	var all []Configuration
 	for i, target := range cpu.Targets() {
 		d := cpu.New(cpu.Options{Target: target, Threads: 1})
-		all = append(all, On(target, d, asBuilt))
-		if i == 0 {
+		add := func(suffix string, debug compile.Debug) {
+			all = append(all, On(target+suffix, d, func(p *compile.Program) error {
+				verify := p.Debug.Verify
+				p.Debug = debug
+				p.Debug.Verify = verify
+				return nil
+			}))
+		}
+		if add("", compile.Debug{}); i == 0 {
 			all = append(all, On(target+"-spirv", d, throughSPIRV))
 		}
 		if target == "interp" {
 			continue
 		}
 		all = append(all, On(target+"-unoptimised", d, unoptimised))
-		debug := func(name string, width int, hot bool) {
-			all = append(all, On(target+name, d, func(p *compile.Program) error {
-				p.Debug.Width, p.Debug.Hot = width, hot
-				return nil
-			}), On(fmt.Sprint(target, "-tuned-", width), d, func(p *compile.Program) error {
-				p.Debug.Tuning = abi.Tuning{Width: uint8(width), Prefetch: true, OtherGathers: true}
-				return nil
-			}))
-		}
-		debug("-hot", 0, true)
+		add("-general", compile.Debug{General: true})
+		add("-hot", compile.Debug{Hot: true})
 		for _, width := range []int{1, 4, 8, 16, 32} {
-			debug(fmt.Sprint("-width-", width), width, false)
-			debug(fmt.Sprint("-hot-width-", width), width, true)
+			add(fmt.Sprint("-width-", width), compile.Debug{Width: width})
+			tuning := abi.Tuning{Width: uint8(width), Prefetch: true, OtherGathers: true}
+			add(fmt.Sprint("-hot-tuned-", width), compile.Debug{Hot: true, Tuning: tuning})
 		}
 	}
 	return all
