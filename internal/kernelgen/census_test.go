@@ -28,10 +28,11 @@ const features = `
 	call, pointer argument, aggregate by value, call with shared memory,
 	uniform if, divergent if, uniform switch, divergent switch, uniform loop, divergent loop, while loop, pointer loop, grid-stride loop,
 	run-time trip count, accumulation, break, continue, return, goto, divergent exit, irreducible loop,
-	barrier, barrier in a loop, barrier in a function, local exchange, global exchange, tree reduction, scan, async copy,
+	barrier, barrier in a loop, barrier in a function, local exchange, global exchange, tree reduction, butterfly, scan, async copy,
 	global atomic, local atomic, atomic result, compare and exchange, work-group function, sub-group function,
 	unit stride, constant stride, negative stride, run-time stride, row walk, column walk, row of cells, column of cells, transposed store,
-	buffer of records, clamped index, wrapping index, indirect index, index of mixed types, comparison of indices, bounds guard, guarded load,
+	buffer of records, loads side by side, stores side by side,
+	clamped index, wrapping index, indirect index, index of mixed types, comparison of indices, bounds guard, guarded load,
 	range of 1, range of 2, range of 3, several groups, narrow groups, odd groups, non-uniform groups, offset, huge offset`
 
 func TestNoFeatureIsRare(t *testing.T) {

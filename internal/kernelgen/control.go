@@ -209,21 +209,43 @@ func (g *generator) accumulation() *node {
 	return statementOf("$0 {\n$1}", head, step).has("accumulation")
 }
 
-// walkingLoop steps a pointer through an input, or an id through a range.
+// gridStrideLoop shares a range among the work-items of the launch, or of each group.
+func (g *generator) gridStrideLoop() *node {
+	if !g.canLoop() {
+		return nil
+	}
+	name, trips := g.name("w"), 2+g.IntN(min(pick(g, 3, 12), maxTrips/g.trips-1))
+	id, step, width := "gid", "items", g.items()
+	var column *input
+	if g.evenGroups() && g.oneIn(3) {
+		id, step, width = "lid", "size", g.groupSize()
+	} else if g.inKernel && len(g.columns) > 0 {
+		column = &g.columns[g.IntN(len(g.columns))]
+		trips = min(trips, column.length)
+	}
+	length := trips*width - pick(g, 0, g.IntN(width))
+	end := fmt.Sprint(length)
+	if g.inKernel && g.oneIn(2) {
+		end = fmt.Sprintf("count + %d", length-g.count)
+	}
+	body := g.loopBody(func() {
+		g.apart()
+		g.trips *= trips
+		g.declareRanged(ranged{name, g.idType, 0, length - 1, false})
+		g.recent = g.ranged[len(g.ranged)-1].as(g.idType)
+		if column != nil {
+			g.declare(object{name: column.name + "[" + name + "]", typ: column.typ, space: "global", writable: true})
+		}
+	})
+	return wrapperOf(fmt.Sprintf("for (%s %s = %s; %[2]s < %[4]s; %[2]s += %[5]s) $0", g.idType.name, name, id, end, step), body).has("grid-stride loop")
+}
+
+// walkingLoop steps a pointer through an input.
 func (g *generator) walkingLoop() *node {
 	if !g.canLoop() || len(g.inputs) == 0 {
 		return nil
 	}
 	in, trips, name := pick(g, g.inputs...), 2+g.IntN(min(3, maxTrips/g.trips-1)), g.name("w")
-	if g.oneIn(3) {
-		length := trips*g.items() - g.IntN(g.items())
-		body := g.loopBody(func() {
-			g.apart()
-			g.trips *= trips
-			g.declareRanged(ranged{name, g.idType, 0, length - 1, false})
-		})
-		return wrapperOf(fmt.Sprintf("for (%s %s = gid; %[2]s < %d; %[2]s += items) $0", g.idType.name, name, length), body).has("grid-stride loop")
-	}
 	step, to := 1+g.IntN(min(pick(g, 1, 3, 20), in.length/trips)), pointee{in.typ, in.space, false}
 	start := g.index(in.length - trips*step + 1)
 	body := g.loopBody(func() {

@@ -99,13 +99,21 @@ func (g *generator) reduction() *node {
 	}
 	template, feature := "for (uint STEP = TOP; STEP > 0; STEP >>= 1) {\nif (lid < STEP"+inside+") TILE[lid] OP TILE[lid + STEP];\nBARRIER\n}", "tree reduction"
 	result := "TILE[0]"
-	switch choice := g.IntN(6); {
+	switch choice := g.IntN(10); {
 	case choice == 0:
 		template = "for (uint STEP = 1; STEP < size; STEP *= 2) {\nif (lid % (2 * STEP) == 0 && lid + STEP < size) TILE[lid] OP TILE[lid + STEP];\nBARRIER\n}"
 	case choice == 1:
 		template = "for (uint STEP = 1; STEP < size; STEP *= 2) {\nTYPE STEP_x = TILE[lid];\nif (lid >= STEP) STEP_x OP TILE[lid - STEP];\nBARRIER\nTILE[lid] = STEP_x;\nBARRIER\n}"
 		feature, result = "scan", "TILE[lid]"
-	case choice <= 3 && t.space == "local":
+	case choice == 2:
+		template = "for (uint STEP = 1; STEP <= TOP; STEP *= 2) {\nuint STEP_i = 2 * STEP * lid;\n" +
+			"if (STEP_i + STEP < size) TILE[STEP_i] OP TILE[STEP_i + STEP];\nBARRIER\n}"
+	case choice <= 4:
+		pair := pick(g, "uint STEP_i = (lid & ~(STEP - 1)) * 2 + (lid & (STEP - 1)), STEP_j = STEP_i + STEP;", "uint STEP_i = lid, STEP_j = lid ^ STEP;")
+		template = pick(g, "", "#pragma unroll\n") + "for (uint STEP = min(TOP, 8); STEP > 0; STEP /= 2) {\n" + pair + "\nif (STEP_i < STEP_j && STEP_j < size) {\n" +
+			"TYPE STEP_x = TILE[STEP_i];\nTILE[STEP_i] OP TILE[STEP_j];\nTILE[STEP_j] = STEP_x;\n}\nBARRIER\n}"
+		feature, result = "butterfly", "TILE[lid]"
+	case choice <= 7 && t.space == "local":
 		i := slices.IndexFunc(g.inputs, func(in input) bool { return in.typ == t.typ && in.space == "global" && in.length >= g.groupSize()+3 })
 		if i >= 0 {
 			template = "event_t STEP = async_work_group_copy(TILE, " + g.inputs[i].name + " + 3, size, 0);\nwait_group_events(1, &STEP);\nBARRIER"

@@ -171,6 +171,11 @@ func (g *generator) index(length int) *node {
 	if g.counter.text != "" && !g.uniform && g.oneIn(2) {
 		a = g.walk(t)
 	}
+	if g.recent != nil && !g.uniform && g.oneIn(4) {
+		a, t = shifted(g.recent, g.IntN(4)), g.recent.typ
+	} else if a.high >= 4 {
+		g.recent = a
+	}
 	switch {
 	case a.high-a.low < length && (a.low < 0 || a.high >= length || g.oneIn(8)):
 		return shifted(a, pick(g, -a.low, length-1-a.high))

@@ -99,10 +99,11 @@ type generator struct {
 	digests      []*ctype // that have their function
 	tables       []object
 	names        int
-	budget       int     // of statements
-	count        int     // the value of the argument of that name
-	rows         []input // outputs in which a work-item has a row of scalars, and its length
-	fault        Fault   // to plant, if it has a Kind
+	budget       int // of statements
+	count        int // the value of the argument of that name
+	// Outputs in which a work-item has a row of scalars, or a column, with the length of that.
+	rows, columns []input
+	fault         Fault // to plant, if it has a Kind
 }
 
 // style is what a kernel leans towards. Kernels that each use a few things heavily find more than

@@ -13,6 +13,7 @@ type scope struct {
 	objects []object
 	ranged  []ranged
 	counter ranged // of the innermost for loop, if it has text
+	recent  *node  // an index that was lately used, or nil
 	inputs  []input
 	tiles   []tile // that may be written
 	exits   []exit
@@ -142,7 +143,9 @@ func (g *generator) inputValue(like *ctype) *node {
 		in = other
 	}
 	t := in.typ
-	switch choice := g.IntN(10); {
+	switch choice := g.IntN(12); {
+	case choice >= 10 && g.nesting < 2:
+		return g.sideBySide(in)
 	case choice == 0 && t.lanes == 1 && like.lanes > 1:
 		if g.oneIn(2) {
 			return valueOf(t.vector(like.lanes), fmt.Sprintf("vload%d($0, %s)", like.lanes, in.name), g.index(in.length/like.lanes)).has("vload")
@@ -163,6 +166,32 @@ func (g *generator) inputValue(like *ctype) *node {
 		return valueOf(p.typ, "("+guard+" ? $1 : $2)", at, text("$0", read), g.constant(p.typ)).exact().has("guarded load")
 	}
 	return g.toNumber(g.placeOf(g.element(in))).read()
+}
+
+// sideBySide combines several fields of one record, or several elements that are near each other.
+func (g *generator) sideBySide(in input) *node {
+	span := pick(g, 2, 3, 4, 4, 5, 8)
+	if !in.typ.isNumber() {
+		span = 1
+	}
+	first := text(fmt.Sprint("$0 * ", span), g.index(in.length/span))
+	if g.oneIn(3) {
+		first = g.index(in.length - span + 1)
+	}
+	var all *node
+	for i := range max(2, min(span, pick(g, 2, 4, 8))) {
+		offset := pick(g, i, i, i, g.IntN(span)) % span
+		x := g.toNumber(place{node: text(fmt.Sprintf("%s[$0 + %d]", in.name, offset), first), typ: in.typ}).read()
+		switch {
+		case all == nil:
+			all = x
+		case all.typ.isInteger():
+			all = valueOf(all.typ, "($0 >> 1 ^ $1)", all, g.adapt(x, all.typ)).exact()
+		default:
+			all = valueOf(all.typ, "($0 - $1)", g.adapt(x, all.typ), all)
+		}
+	}
+	return all.has("loads side by side")
 }
 
 // exact undoes the promotion of a small type.

@@ -5,6 +5,7 @@ package kernelgen
 import (
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -196,8 +197,13 @@ func (g *generator) addOutput() {
 	case 2:
 		cells = 2 + g.IntN(3)
 		layout, feature = "$0 * items + gid", "column of cells"
+		g.columns = append(g.columns, input{o.name, o.typ, o.space, cells})
 	case 3:
 		layout, feature = "items - 1 - gid", "negative stride"
+	case 5:
+		if k := pick(g, 1, 2, 4, 5, 8); g.items()%(1<<bits.Len(uint(k))) == 0 {
+			layout = fmt.Sprint("gid ^ ", k)
+		}
 	case 4:
 		if size := g.kernel.Global; g.kernel.Dims == 2 {
 			layout, feature = fmt.Sprintf("gx * %d + gy", size[1]), "transposed store"
@@ -221,6 +227,14 @@ func (g *generator) vectorStore() *node {
 		return nil
 	}
 	row := pick(g, g.rows...)
+	if g.oneIn(2) {
+		stores := &node{role: list}
+		for i := range row.length {
+			cell := fmt.Sprintf("%s[gid * %d + %d]", row.name, row.length, pick(g, i, i, i, i, g.IntN(row.length)))
+			stores.add(statementOf(cell+" = $0;", g.value(row.typ, g.IntN(2))))
+		}
+		return stores.has("stores side by side")
+	}
 	if slices.Contains(laneCounts, row.length) && g.oneIn(2) {
 		return statementOf(fmt.Sprintf("vstore%d($0, gid, %s);", row.length, row.name), g.value(row.typ.vector(row.length), g.depth)).has("vstore")
 	}
