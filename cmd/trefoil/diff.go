@@ -78,7 +78,7 @@ func (d *diffCommand) run(path string, values []string) error {
 	}
 	blame, err := diff.Run(j.launch, d.options, os.Stdout, os.Stderr)
 	if err != nil {
-		return withSignature(err, j.kernel)
+		return err
 	}
 	if blame == diff.AllAgree {
 		return nil

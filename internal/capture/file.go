@@ -53,8 +53,9 @@ type storedUnit struct {
 }
 
 type storedMemory struct {
-	File    string  `json:"file"`
-	Address address `json:"address,omitempty"`
+	File      string  `json:"file"`
+	Address   address `json:"address,omitempty"`
+	Unwritten bool    `json:"unwritten,omitempty"`
 }
 
 type storedVariable struct {
@@ -159,7 +160,7 @@ func (p *packer) addLaunch(l *Launch) *manifest {
 	for i, block := range l.Memory {
 		file := fmt.Sprintf("memory/%d.bin", i)
 		p.files[file] = block.Data
-		m.Memory = append(m.Memory, storedMemory{file, address(block.Address)})
+		m.Memory = append(m.Memory, storedMemory{file, address(block.Address), block.Unwritten})
 	}
 	for _, v := range l.Variables {
 		stored := storedVariable{Name: p.text(v.Name), Address: address(v.Address)}

@@ -32,6 +32,8 @@ type Memory struct {
 	// Address, unless 0, makes the block shared virtual memory and says where it was. Any aligned
 	// word of the launch's data that points into it moves with it.
 	Address uint64
+	// Unwritten says that Data is only what a new buffer happened to hold.
+	Unwritten bool
 }
 
 // Variable is the state of a program-scope variable. Words of other variables that point into it

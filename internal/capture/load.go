@@ -202,7 +202,7 @@ func read(files fs.FS, manifestFile string, limit int64) (*Launch, error) {
 		l.Program.Units = append(l.Program.Units, u.unit(&m.Units[i]))
 	}
 	for _, block := range m.Memory {
-		l.Memory = append(l.Memory, Memory{u.read(block.File, limit), uint64(block.Address)})
+		l.Memory = append(l.Memory, Memory{u.read(block.File, limit), uint64(block.Address), block.Unwritten})
 	}
 	for _, stored := range m.Variables {
 		v := Variable{Name: stored.Name, Address: uint64(stored.Address)}

@@ -11,7 +11,7 @@ import (
 
 // Host is the part of OpenCL that placing a launch takes, for one kernel. M is a memory object.
 type Host[M any] interface {
-	NewBuffer(data []byte, access Access) (M, error)
+	NewBuffer(m Memory, access Access) (M, error)
 	NewSubBuffer(of M, offset, size uint64, access Access) (M, error)
 	NewImage(im *Image, pixels []byte, access Access) (M, error)
 	NewImageOnBuffer(im *Image, buffer M, access Access) (M, error)
@@ -75,6 +75,7 @@ func NewPlaced[M any](l *Launch, host Host[M]) (*Placed[M], error) {
 func (p *Placed[M]) makeBlock(index int) (err error) {
 	l, b := p.launch, &p.blocks[index]
 	data := p.moved.apply(l.Memory[index].Data)
+	memory := Memory{Data: data, Unwritten: l.Memory[index].Unwritten}
 	if b.svm != 0 {
 		return p.host.TransferSVM(b.svm, data, true)
 	}
@@ -92,9 +93,9 @@ func (p *Placed[M]) makeBlock(index int) (err error) {
 	}
 	switch {
 	case !b.whole:
-		b.object, err = p.host.NewBuffer(data, ReadWrite)
+		b.object, err = p.host.NewBuffer(memory, ReadWrite)
 	case view.Image == nil:
-		b.object, err = p.host.NewBuffer(data, view.Access)
+		b.object, err = p.host.NewBuffer(memory, view.Access)
 	default:
 		b.image = view.Image
 		b.object, err = p.host.NewImage(view.Image, data, view.Access)

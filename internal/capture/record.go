@@ -129,6 +129,7 @@ func (r *recorder) arg(p *ir.Param, a *runtime.SnapshotArg) Arg {
 func (r *recorder) setMemory(arg *Arg, a *runtime.SnapshotArg) {
 	place, offset, _ := r.places.find(hostmem.Address(a.Memory)) // the regions were made of the arguments
 	arg.Kind, arg.Memory, arg.Offset, arg.Size = KindBuffer, r.keep(&r.regions[place.to]), offset, uint64(len(a.Memory))
+	r.Memory[arg.Memory].Unwritten = a.Unwritten // which holds of a buffer and all that is made from it
 	if a.Flags&cl.MemReadOnly != 0 {
 		arg.Access = ReadOnly
 	} else if a.Flags&cl.MemWriteOnly != 0 {

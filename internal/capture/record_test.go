@@ -8,8 +8,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/trefoil-cl/trefoil/internal/check"
 	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
+	"github.com/trefoil-cl/trefoil/internal/device/cuda/cudatest"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/spirv"
@@ -43,12 +46,16 @@ type application struct {
 }
 
 func newApplication(queueFlags uint64) *application {
+	return newApplicationOn(cl.DeviceTypeCPU, queueFlags)
+}
+
+func newApplicationOn(deviceType, queueFlags uint64) *application {
 	a := &application{}
-	platform := runtime.NewPlatform(cpu.New(cpu.Options{Threads: 1}))
+	platform := runtime.NewPlatform(cpu.New(cpu.Options{Threads: 1})).WithCards(runtime.Cards{Find: func() []device.Card { return cudatest.New(1).Cards() }})
 	platform.Observe(func(string) func(*runtime.Snapshot) {
 		return func(s *runtime.Snapshot) { a.last = must(Record(s)) }
 	})
-	devices := must(platform.Devices(cl.DeviceTypeAll))
+	devices := must(platform.Devices(deviceType))
 	a.Context, a.device = must(platform.NewContext(devices, runtime.ContextOptions{})), devices[0]
 	a.queue = must(a.NewQueue(a.device, queueFlags))
 	return a
@@ -263,6 +270,35 @@ func TestBuffersThatOverlapInHostMemory(t *testing.T) {
 	ok(k.SetMem(1, must(a.NewBuffer(nil, cl.MemUseHostPtr, 8, host[4:]))))
 	a.task(k)
 	a.expect(t, out, 12, 12)
+}
+
+func TestCheckerSeesThatABufferWasNeverWritten(t *testing.T) {
+	a := newApplication(0)
+	k := must(a.build("kernel void k(global int *sum) { *sum += 1; }").NewKernel("k"))
+	ok(k.SetMem(0, must(a.NewBuffer(nil, 0, 4, nil))))
+	for _, want := range []int{1, 0} {
+		a.task(k)
+		checker := check.New(cpu.New(cpu.Options{Threads: 1}))
+		platform := runtime.NewPlatform(checker)
+		devices := must(platform.Devices(cl.DeviceTypeAll))
+		l := must(decode(stored(a.last)))
+		linked, _, err := l.Program.Build()
+		ok(err)
+		must(l.Run(must(platform.NewContext(devices, runtime.ContextOptions{})), devices[0], linked))
+		if found := checker.Findings(); len(found) != want {
+			t.Errorf("got %v, want %d findings", found, want)
+		}
+	}
+}
+
+func TestLaunchOnAGPU(t *testing.T) {
+	a := newApplicationOn(cl.DeviceTypeGPU, 0)
+	k := must(a.build("global int total; kernel void k(global int *a) { a[0] *= 2; a[1] = total += a[0]; }").NewKernel("k"))
+	out := a.buffer(0, 3, 0)
+	ok(k.SetMem(0, out))
+	must(a.queue.Task(k, runtime.When{}))
+	a.task(k)
+	a.expect(t, out, 12, 18)
 }
 
 func TestVariableThatKeepsABuffer(t *testing.T) {

@@ -30,7 +30,7 @@ func (l *Launch) Prepare(context *runtime.Context, device *runtime.Device, linke
 	if err != nil {
 		return nil, err
 	}
-	r := &Replay{trefoil: &trefoilHost{context: context, queue: queue}}
+	r := &Replay{trefoil: &trefoilHost{context: context, queue: queue, checks: device.Describe().Checks}}
 	r.trefoil.own(queue)
 	if err := r.prepare(l, linked, function); err != nil {
 		r.Close()

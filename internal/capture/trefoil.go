@@ -16,6 +16,7 @@ type trefoilHost struct {
 	context *runtime.Context
 	queue   *runtime.Queue
 	kernel  *runtime.Kernel
+	checks  bool                    // the device is the checker
 	slack   map[*runtime.Mem][]byte // after small buffers
 	cleanup []func()
 }
@@ -56,7 +57,11 @@ const (
 // NewBuffer ends a small buffer at a guard page, but for the slack that alignment leaves, which it
 // marks. The commonest slip on a command line is a list that is shorter than the launch, and a
 // kernel that runs off its end should fail instead of writing over the process.
-func (h *trefoilHost) NewBuffer(data []byte, access Access) (*runtime.Mem, error) {
+func (h *trefoilHost) NewBuffer(memory Memory, access Access) (*runtime.Mem, error) {
+	data := memory.Data
+	if memory.Unwritten && h.checks {
+		return h.ownMemory(h.context.NewBuffer(nil, access.Flags(), uint64(len(data)), nil))
+	}
 	if len(data) > maxGuarded {
 		return h.ownMemory(h.context.NewBuffer(nil, access.Flags()|cl.MemCopyHostPtr, uint64(len(data)), data))
 	}

@@ -20,8 +20,8 @@ func (h *host) newMemory(name string, args ...any) (handle, error) {
 	return h.own("clReleaseMemObject")(h.create(name, args...))
 }
 
-func (h *host) NewBuffer(data []byte, access capture.Access) (handle, error) {
-	return h.newMemory("clCreateBuffer", h.context, access.Flags()|cl.MemCopyHostPtr, len(data), data)
+func (h *host) NewBuffer(m capture.Memory, access capture.Access) (handle, error) {
+	return h.newMemory("clCreateBuffer", h.context, access.Flags()|cl.MemCopyHostPtr, len(m.Data), m.Data)
 }
 
 func (h *host) NewSubBuffer(of handle, offset, size uint64, access capture.Access) (handle, error) {

@@ -115,7 +115,7 @@ func (h *host) restore(program handle, variables []capture.Variable) error {
 		if len(v.Data) == 0 {
 			continue
 		}
-		from, err := h.NewBuffer(v.Data, capture.ReadOnly)
+		from, err := h.NewBuffer(capture.Memory{Data: v.Data}, capture.ReadOnly)
 		if err == nil {
 			err = h.newKernel(program, restoringKernel(i))
 		}

@@ -1,6 +1,43 @@
 package diff
 
-type fault struct{ Kind, Place, Text string }
+// This file asks the checker first: no compiler can be blamed for a kernel that has a fault.
 
-func (r *round) check()               {}
-func (r *round) blameFaults() finding { return finding{} }
+import (
+	"fmt"
+	"strings"
+
+	"github.com/trefoil-cl/trefoil/internal/check"
+	"github.com/trefoil-cl/trefoil/internal/diag"
+)
+
+func (r *round) check() {
+	o := r.onTrefoil(setup{Check: true, Optimise: true})
+	r.faults, r.unchecked = o.Faults, o.err
+	for _, f := range r.faults {
+		fmt.Fprint(r.reports, f)
+	}
+	switch {
+	case len(r.faults) > 0:
+		fmt.Fprintf(r.out, "checker: %s\n", diag.Count(len(r.faults), "fault"))
+	case o.err != nil:
+		fmt.Fprintf(r.out, "checker: did not finish: %v\n", o.err)
+	default:
+		fmt.Fprintln(r.out, "checker: no faults")
+	}
+}
+
+func (r *round) blameFaults() finding {
+	lines := []string{"the kernel is at fault" + r.under()}
+	for _, f := range r.faults {
+		lines = append(lines, describeFault(f))
+	}
+	return finding{Kernel, strings.Join(lines, "\n")}
+}
+
+func describeFault(f check.Finding) string {
+	text := fmt.Sprintf("%s: %s", f.Where(), f.Kind)
+	if f.Other != nil && f.Other.Where() != f.Where() {
+		text += ", with " + f.Other.Where()
+	}
+	return text
+}

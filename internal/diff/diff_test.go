@@ -13,14 +13,23 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/child"
 	"github.com/trefoil-cl/trefoil/internal/clhost"
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
+	"github.com/trefoil-cl/trefoil/internal/device/cuda/cudatest"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-const faultVariable = "PLANTED_FAULT"
+// These reach the child processes.
+const faultVariable, gpuVariable = "PLANTED_FAULT", "SIMULATED_GPU"
 
 func TestMain(m *testing.M) {
 	tamper = plant(os.Getenv(faultVariable))
+	findCards = func() []device.Card {
+		if os.Getenv(gpuVariable) == "" {
+			return nil
+		}
+		return cudatest.New(1).Cards()
+	}
 	ServeIfChild()
 	os.Exit(m.Run())
 }
@@ -29,6 +38,7 @@ func TestMain(m *testing.M) {
 func plant(fault string) func(*compile.Program, setup) {
 	return func(p *compile.Program, s setup) {
 		broken := map[string]bool{ // for the parts that have no hook of their own
+			"gpu":      s.Device == 1,
 			"writer":   s.RoundTrip,
 			"widening": s.isNative() && s.Width >= 16,
 			"target":   s.Target == cpu.Targets()[0] && s.Optimise,
@@ -40,7 +50,7 @@ func plant(fault string) func(*compile.Program, setup) {
 			switch {
 			case fault == "crash" && pass == "hoist":
 				os.Exit(9)
-			case pass == fault, broken && pass == "builtins":
+			case pass == fault, fault == "gpu-hoist" && s.Device == 1 && pass == "hoist", broken && pass == "builtins":
 				rewrite(m, func(b *ir.Builder, v ir.Value) ir.Value {
 					if b.F.Op(v) == ir.OpMul && b.F.Type(v) == ir.I32 {
 						return b.Op(ir.OpAdd, b.F.Arg(v, 0), b.F.Arg(v, 1))
@@ -100,6 +110,23 @@ func TestBisectionNamesTheBrokenPart(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestGPU(t *testing.T) {
+	t.Setenv(gpuVariable, "1")
+	l := launchOf("a[i] *= a[i];")
+	expect(t, l, Options{}, AllAgree, `Simul[^\n]*-cl-opt-disable +same\n[^\n]*optimised +same\n`)
+	t.Setenv(faultVariable, "gpu")
+	expect(t, l, Options{}, Platform, `with and without optimisation.*the fault is in the GPU's target or device\n`)
+	t.Setenv(faultVariable, "gpu-hoist")
+	expect(t, l, Options{}, Platform, `with optimisation.*the fault is in the pass 'hoist'`)
+}
+
+func TestKernelWithAFault(t *testing.T) {
+	l := launchOf("int next = a[(i + 1) % 64];\na[i] = next;")
+	peers := []Peer{&impostor{name: "A"}}
+	expect(t, l, Options{Peers: peers}, Kernel, `error: race.*checker: 1 fault\n\nverdict: the kernel is at fault\n  k.cl:[34]:\d+: race, with k.cl:[34]:\d+\n$`)
+	expect(t, l, Options{Peers: peers, KeepGoing: true}, Kernel, `the reference.*A 1.0.*verdict: the kernel is at fault\n[^\n]*\n$`)
 }
 
 // impostor is Trefoil in another platform's name. It sees the macros OTHER and, with optimisation,

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/capture"
+	"github.com/trefoil-cl/trefoil/internal/check"
 	"github.com/trefoil-cl/trefoil/internal/child"
 	"github.com/trefoil-cl/trefoil/internal/clhost"
 	"github.com/trefoil-cl/trefoil/internal/compile"
@@ -25,7 +26,7 @@ type round struct {
 	kernel   *ir.Func
 	traits
 
-	faults    []fault
+	faults    []check.Finding
 	unchecked error // why the checker did not finish
 	base      setup // of the reference
 	reference capture.Contents
@@ -43,8 +44,10 @@ type outcome struct {
 
 func (o *outcome) wrong() bool { return o.err != nil && !o.refused || !o.comparison.agrees() }
 
-func (o *outcome) timedOut() bool {
-	failure, ok := errors.AsType[*child.Failure](o.err)
+func (o *outcome) timedOut() bool { return timedOut(o.err) }
+
+func timedOut(err error) bool {
+	failure, ok := errors.AsType[*child.Failure](err)
 	return ok && failure.Limit != 0
 }
 
@@ -186,7 +189,7 @@ func (r *round) runReference(rows []*row) *finding {
 		if row.peer != nil || row.setup.Optimise || row.setup.Device != 0 || last != nil && last.setup.isNative() {
 			continue
 		}
-		if _, slow := errors.AsType[*child.Failure](r.unchecked); slow && !row.setup.isNative() && len(cpu.Targets()) > 1 {
+		if timedOut(r.unchecked) && !row.setup.isNative() && len(cpu.Targets()) > 1 {
 			continue // the interpreter is slower than the checker
 		}
 		last, row.outcome = row, *r.onTrefoil(row.setup)

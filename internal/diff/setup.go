@@ -11,10 +11,12 @@ import (
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/capture"
+	"github.com/trefoil-cl/trefoil/internal/check"
 	"github.com/trefoil-cl/trefoil/internal/child"
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/clhost"
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/device/cuda"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
@@ -83,7 +85,7 @@ type reply struct {
 
 	Passes    []pass // that may be left out
 	Undefined []string
-	Faults    []fault
+	Faults    []check.Finding
 }
 
 type pass struct {
@@ -98,7 +100,7 @@ var (
 )
 
 func role() child.Role[request, reply] {
-	s := &server{platforms: map[setup]*runtime.Platform{}}
+	s := &server{cpus: map[setup]device.Device{}}
 	return child.Role[request, reply]{Name: "diff", Handle: s.handle}
 }
 
@@ -108,16 +110,20 @@ func ServeIfChild() {
 	role().ServeIfChild()
 }
 
-// server keeps its platforms, since a CPU's threads last as long as the process.
-type server struct{ platforms map[setup]*runtime.Platform }
+// server keeps its devices, since their threads last as long as the process.
+type server struct{ cpus map[setup]device.Device }
 
 func (s *server) handle(r *request, begin func(string)) *reply {
-	key := setup{Target: r.Setup.Target, OneThread: r.Setup.OneThread, Check: r.Setup.Check}
-	if s.platforms[key] == nil {
-		s.platforms[key] = newPlatform(key)
+	key := setup{Target: r.Setup.Target, OneThread: r.Setup.OneThread}
+	if s.cpus[key] == nil {
+		s.cpus[key] = newCPU(key)
 	}
-	answer := &reply{}
-	if err := answer.run(s.platforms[key], r.Launch, r.Setup, begin); err != nil {
+	answer, host := &reply{}, s.cpus[key]
+	if r.Setup.Check {
+		checker := check.New(host)
+		host, checker.Report = checker, func(found []check.Finding) { answer.Faults = found }
+	}
+	if err := answer.run(platformOf(host), r.Launch, r.Setup, begin); err != nil {
 		answer.Failure = err.Error()
 		if e, ok := errors.AsType[*runtime.Error](err); ok {
 			answer.Failure = strings.Replace(answer.Failure, e.Code.String()+": ", "", 1)
@@ -126,12 +132,18 @@ func (s *server) handle(r *request, begin func(string)) *reply {
 	return answer
 }
 
-func newPlatform(s setup) *runtime.Platform {
+func newPlatform(s setup) *runtime.Platform { return platformOf(newCPU(s)) }
+
+func newCPU(s setup) device.Device {
 	options := cpu.Options{Target: s.Target}
 	if s.OneThread {
 		options.Threads = 1
 	}
-	return runtime.NewPlatform(cpu.New(options)).WithCards(runtime.Cards{Find: findCards})
+	return cpu.New(options)
+}
+
+func platformOf(host device.Device) *runtime.Platform {
+	return runtime.NewPlatform(host).WithCards(runtime.Cards{Find: findCards})
 }
 
 func devicesOf(p *runtime.Platform) []*runtime.Device {
@@ -171,12 +183,12 @@ func (a *reply) run(platform *runtime.Platform, l *capture.Launch, s setup, begi
 	if tamper != nil {
 		tamper(linked, s)
 	}
-	context, device, err := openContext(platform, s.Device)
+	context, on, err := openContext(platform, s.Device)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = context.Release() }() // this is the one reference
-	replay, err := l.Prepare(context, device, linked)
+	replay, err := l.Prepare(context, on, linked)
 	if err != nil {
 		return err
 	}
@@ -231,7 +243,7 @@ func withOptimisation(l *capture.Launch, optimise bool) *capture.Launch {
 
 func (a *reply) debug(s setup, undefined *watch) compile.Debug {
 	return compile.Debug{
-		Width: s.Width, General: s.General, Tuning: abi.Tuning{Prefetch: s.Tuned, OtherGathers: s.Tuned},
+		Width: s.Width, Hot: s.Hot, General: s.General, Tuning: abi.Tuning{Prefetch: s.Tuned, OtherGathers: s.Tuned},
 		Skip: func(step int, name string) bool {
 			if p := (pass{step, name}); !slices.Contains(a.Passes, p) {
 				a.Passes = append(a.Passes, p)

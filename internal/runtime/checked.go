@@ -11,6 +11,11 @@ import (
 // checkedGap follows each allocation, so that a pointer to its end is in no other.
 const checkedGap = abi.MaxAlign
 
+// notesUse reports whether anyone will ask if a buffer has been written. A card's commands do not tell.
+func (c *Context) notesUse() bool {
+	return c.checks || c.platform().observer != nil && len(c.cards) == 0
+}
+
 // notingUse takes any command on a memory object for a write to all of it.
 func notingUse(uses []*counted, work func() error) func() error {
 	return func() (err error) {

@@ -34,9 +34,10 @@ type Snapshot struct {
 // SnapshotArg is an argument, with what the runtime knows of its memory object.
 type SnapshotArg struct {
 	device.Arg
-	Flags  uint64
-	Format ImageFormat
-	Image  *ImageDesc // with 1 for the sizes that its type lacks, and the number of slices as Depth
+	Flags     uint64
+	Unwritten bool // no command has touched it
+	Format    ImageFormat
+	Image     *ImageDesc // with 1 for the sizes that its type lacks, and the number of slices as Depth
 }
 
 // Variable returns where a program-scope variable is on the launch's device, and its contents.
@@ -62,6 +63,9 @@ func (q *Queue) observe(k *Kernel, b *binding, r Range, after []*Event) *Event {
 		Range: Range{r.Dims, slices.Clone(r.Offset), slices.Clone(r.Global), slices.Clone(r.Local)},
 	}
 	t := q.onHost(func() error {
+		for i := 0; i < len(s.Args) && q.context.notesUse(); i++ {
+			_, s.Args[i].Unwritten = checkedLaunch{q.context, b}.Buffer(i)
+		}
 		look(s)
 		return nil
 	})

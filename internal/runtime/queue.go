@@ -225,7 +225,7 @@ func (q *Queue) add(command uint32, when When, uses []*counted, work func() erro
 	if err := holdAll(uses); err != nil {
 		return nil, err
 	}
-	if q.context.checks && len(uses) > 0 {
+	if q.context.notesUse() && len(uses) > 0 {
 		work = notingUse(uses, work)
 	}
 	e := q.newEvent(command, uses, work)
