@@ -51,9 +51,12 @@ func TestICD(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("OCL_ICD_VENDORS", dir)
+	t.Setenv("XDG_CACHE_HOME", dir) // only now, since the go command has its cache there too
 
 	t.Run("symbols", func(t *testing.T) { testSymbols(t, library) })
 	t.Run("clinfo", testClinfo)
+	t.Run("start-up", testStartUp)
+	t.Run("cache", testDiskCache)
 	t.Run("piglit", testPiglit)
 	t.Run("api", func(t *testing.T) {
 		testHost(t, "testdata/api.c", map[string]string{"printing": "host, kernel 1, host"})

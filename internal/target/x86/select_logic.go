@@ -47,28 +47,29 @@ const maxLogicDepth = 3
 
 // innerCuts appends the cuts below a bitwise operation.
 func (s *selector) innerCuts(cuts []cut, v ir.Value, depth int) []cut {
-	var rooms [2][8]cut
-	var sides [2][]cut
+	// The cuts of each operand go on top of the list, and their unions take their place.
+	bounds := [3]int{len(cuts)}
 	for i, arg := range s.f.Args(v) {
-		sides[i] = append(rooms[i][:0], cut{leaves: [3]ir.Value{arg}, count: 1})
+		cuts = append(cuts, cut{leaves: [3]ir.Value{arg}, count: 1})
 		switch in := s.f.Instr(arg); {
 		case s.f.IsConst(arg, ^uint64(0)):
-			sides[i][0] = cut{}
+			cuts[bounds[i]] = cut{}
 		case depth > 1 && in.Op.Info().Class == ir.ClassBitwise && in.Block == s.current && s.uses[arg] <= 2:
-			sides[i] = s.innerCuts(sides[i], arg, depth-1)
-			for j := 1; j < len(sides[i]); j++ {
-				sides[i][j].saved += 2 / int(s.uses[arg])
+			cuts = s.innerCuts(cuts, arg, depth-1)
+			for j := bounds[i] + 1; j < len(cuts); j++ {
+				cuts[j].saved += 2 / int(s.uses[arg])
 			}
 		}
+		bounds[i+1] = len(cuts)
 	}
-	for _, x := range sides[0] {
-		for _, y := range sides[1] {
+	for _, x := range cuts[bounds[0]:bounds[1]] {
+		for _, y := range cuts[bounds[1]:bounds[2]] {
 			if both, ok := x.union(y); ok {
 				cuts = append(cuts, both)
 			}
 		}
 	}
-	return cuts
+	return slices.Delete(cuts, bounds[0], bounds[2])
 }
 
 func (s *selector) truthTable(v ir.Value, c *cut) uint8 {
