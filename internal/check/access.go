@@ -38,6 +38,22 @@ func (w *writer) accessOf(v ir.Value) access {
 	return a
 }
 
+func (w *writer) isMisaligned(p pointer, align int) ir.Value {
+	if w.irregular && p.class.global {
+		return w.hasBits(w.as(ir.I64, p.address), int64(align-1))
+	}
+	return w.hasBits(p.offset, int64(align-1))
+}
+
+// requireAligned precedes an access to some lanes of a vector. Other compilers may access them all.
+func (w *writer) requireAligned(p pointer, align int) {
+	bad := w.Op(ir.OpAnd, w.isMisaligned(p, align), w.nonZero(p.tag))
+	w.rarely(w.Op(ir.OpAnd, bad, w.Not(w.anyBit(w.shadow(p.address)))), func() {
+		who := w.who(w.site(site{action: actLanes, align: align}))
+		w.call("report", w.thread, who, w.number(causeMisaligned), p.tag, p.offset, w.number(int64(align)), w.number(0))
+	})
+}
+
 // guard emits allowed for an access that may go ahead, and otherwise a report and refused.
 func (w *writer) guard(a access, allowed, refused arm) []ir.Value {
 	room, forbidden := w.sizeOf(a.pointer), int64(0)
@@ -49,11 +65,7 @@ func (w *writer) guard(a access, allowed, refused arm) []ir.Value {
 	limit = w.Op(ir.OpSub, limit, w.Op(ir.OpUMin, limit, a.size))
 	bad := w.Op(ir.OpULe, limit, a.offset)
 	if a.align > 1 {
-		place := a.offset
-		if w.irregular && a.class.global {
-			place = w.as(ir.I64, a.address)
-		}
-		bad = w.Op(ir.OpOr, bad, w.hasBits(place, int64(a.align-1)))
+		bad = w.Op(ir.OpOr, bad, w.isMisaligned(a.pointer, a.align))
 	}
 	if _, known := w.f.ConstBits(a.size); !known || w.f.IsConst(a.size, 0) {
 		bad = w.Op(ir.OpAnd, bad, w.nonZero(a.size))

@@ -20,7 +20,6 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
-	"github.com/trefoil-cl/trefoil/internal/spirvir"
 )
 
 // bench is a context of a checker.
@@ -56,7 +55,7 @@ func build(t testing.TB, name, text string) *compile.Program {
 }
 
 func throughSPIRV(t *testing.T, program *compile.Program) *compile.Program {
-	unit, log, err := compile.Import("", must(program.SPIRV(spirvir.ExportOptions{Lines: true})), nil, program.Units[0].Options)
+	unit, log, err := compile.Import("", program.Units[0].Stored(false), nil, program.Units[0].Options)
 	if err != nil {
 		t.Fatal(log)
 	}
@@ -98,7 +97,8 @@ func launchOf(t testing.TB, kernel *ir.Func, words string) *capture.Launch {
 }
 
 var (
-	faultMark  = regexp.MustCompile(`// FAULT: ([\w-]+):? ?(.*)`)
+	faultMark  = regexp.MustCompile(`// FAULT: ([\w-]+):? ?(.*?)( // SOURCE ONLY)?$`)
+	sourceOnly = regexp.MustCompile(`// FAULT.*// SOURCE ONLY`)
 	launchMark = regexp.MustCompile(`// LAUNCH (.*)\nkernel void (\w+)`)
 )
 
@@ -140,9 +140,9 @@ func TestMarkedKernels(t *testing.T) {
 		}{{"native", fastest, 1}, {"interpreted", "interp", 2}, {"spirv", fastest, 2}} {
 			t.Run(filepath.Base(path)+"/"+way.name, func(t *testing.T) {
 				b, source := newBench(way.target, way.threads), build(t, path, text)
-				program := source
+				program, text := source, text
 				if way.name == "spirv" {
-					program = throughSPIRV(t, source)
+					program, text = throughSPIRV(t, source), sourceOnly.ReplaceAllString(text, "")
 				}
 				for _, kernel := range source.Module.Kernels() {
 					if _, err := launchOf(t, kernel, launches[kernel.Name]).Run(b.context, b.device, program); err != nil {

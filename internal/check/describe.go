@@ -24,7 +24,7 @@ type describer struct {
 var actions = [...]string{
 	actRead: "read", actWrite: "write", actAtomicRead: "atomic read", actAtomicWrite: "atomic write",
 	actCopyRead: "read by an async copy", actCopyWrite: "write by an async copy", actImageRead: "read", actImageWrite: "write",
-	actBarrier: "barrier", actSubGroupBarrier: "sub-group operation", actCopy: "async copy", actWait: "wait_group_events",
+	actLanes: "access to a vector", actBarrier: "barrier", actSubGroupBarrier: "sub-group operation", actCopy: "async copy", actWait: "wait_group_events",
 	useInBranch: "decides a branch", useInStore: "is stored to global memory", useInImage: "is written to an image",
 	useInCoordinate: "is used as a coordinate", useInCopy: "is an argument of an async copy or its wait",
 }

@@ -24,6 +24,7 @@ const (
 	actCopyWrite
 	actImageRead
 	actImageWrite
+	actLanes
 
 	actBarrier
 	actSubGroupBarrier
@@ -310,6 +311,9 @@ func (w *writer) callSite(v ir.Value) ir.Value {
 		slot := w.f.Arg(v, 0)
 		variable := w.ofSlot[w.source][w.f.Instr(slot).Aux]
 		w.unset(slot, variable, w.number(variable.size))
+		return ir.None
+	case roleAligned:
+		w.requireAligned(w.pointer(w.f.Arg(v, 0)), int(w.f.Instr(w.f.Arg(v, 1)).Aux))
 		return ir.None
 	case roleCopy:
 		return w.asyncCopy(v)

@@ -408,6 +408,8 @@ func (o *origins) survey() {
 				operand(0).note(modeWrite, size, align)
 				operand(1).note(modeRead, size, align)
 				o.copies = true
+			case role == roleAligned:
+				operand(0).align = max(operand(0).align, int(f.Instr(f.Arg(v, 1)).Aux))
 			case role == roleImageRead:
 				operand(0).note(modeRead, pixelBytes, pixelBytes)
 			case role == roleImageWrite:

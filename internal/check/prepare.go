@@ -26,6 +26,7 @@ const (
 	roleCopy                   // an async copy
 	roleWait                   // wait_group_events
 	roleUnset                  // stands for the first value of the scalar variable that it is named after
+	roleAligned                // requires that its pointer be aligned to its constant
 	roleDeclare                // begins the life of the variable in memory that it is passed
 )
 
@@ -66,7 +67,7 @@ func prepare(kernel *ir.Func) (*prepared, error) {
 		switch name := builtinName(f); {
 		case f.Linkage != ir.Builtin:
 			user[f] = true
-			meetAtCollectives(f)
+			p.markDemands(f)
 		case strings.HasPrefix(name, "async_work_group"):
 			f.Linkage, p.roles[f] = ir.External, roleCopy // and so not linked
 		case name == "wait_group_events":
@@ -142,9 +143,15 @@ func isStandard(f *ir.Func) bool {
 	return clstd.Overloads(strings.TrimPrefix(builtinName(f), "relaxed_"), nil) != nil
 }
 
-// meetAtCollectives puts a barrier that fences nothing before each call that a whole sub-group must make.
-func meetAtCollectives(f *ir.Func) {
+// markDemands makes calls of the front end's notes on alignment, and puts a barrier that fences nothing
+// before each call that a whole sub-group must make.
+func (p *prepared) markDemands(f *ir.Func) {
 	f.Rewrite(func(b *ir.Builder, v ir.Value) ir.Value {
+		if in := *f.Instr(v); in.Op == ir.OpPtrAdd && in.Aux != 0 {
+			aligned := &ir.Func{Name: "aligned", Params: []ir.Param{{Type: in.Type}, {Type: ir.I64}}}
+			p.roles[aligned] = roleAligned
+			b.Call(aligned, f.Arg(v, 0), f.Const(ir.I64, in.Aux))
+		}
 		if f.Op(v) == ir.OpCall && f.Callee(v).Linkage == ir.Builtin &&
 			hasAnyPrefix(f.Callee(v).Name, "sub_group_reduce", "sub_group_scan", "sub_group_all(", "sub_group_any(") {
 			b.Emit(ir.OpSubGroupBarrier, ir.Void, ir.Sync{Scope: ir.ScopeSubGroup}.Aux())

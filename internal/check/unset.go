@@ -6,6 +6,8 @@ package check
 import (
 	"bytes"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
@@ -119,8 +121,8 @@ func (o *origins) suspects(f *ir.Func, v ir.Value) (names []string, objects []*o
 // patterns holds the first shadow of each type.
 type patterns map[*ir.DeclType][]byte
 
-// maxPattern bounds the size of a struct whose padding is told from its members. In a larger one, and in
-// memory of no known type, any byte may be padding.
+// maxPattern bounds the size of a struct whose padding is told from its members. In a larger one, in
+// memory of no known type, and in the struct that SPIR-V has for a union, any byte may be padding.
 const maxPattern = 1 << 20
 
 // of returns bytes that, repeated, are the shadow of a new variable.
@@ -128,7 +130,7 @@ func (p patterns) of(t *ir.DeclType) []byte {
 	for t != nil && t.Kind == ir.DeclArray {
 		t = t.Elem
 	}
-	if t == nil || t.Kind == ir.DeclVoid || t.Size <= 0 || t.Size > maxPattern {
+	if t == nil || t.Kind == ir.DeclVoid || t.Size <= 0 || t.Size > maxPattern || t.Kind == ir.DeclStruct && strings.HasPrefix(t.Name, "union ") {
 		return []byte{paddingByte}
 	}
 	if p[t] != nil {
@@ -140,7 +142,11 @@ func (p patterns) of(t *ir.DeclType) []byte {
 	switch t.Kind {
 	case ir.DeclStruct, ir.DeclUnion:
 		end := int64(0)
-		for _, field := range t.Fields {
+		for i, field := range t.Fields {
+			// SPIR-V spells out unusual padding as nameless arrays of bytes.
+			if field.Type.Kind == ir.DeclArray && field.Type.Elem.Size == 1 && field.Name == "m"+strconv.Itoa(i) {
+				continue
+			}
 			inner, start := p.of(field.Type), min(field.Offset, t.Size)
 			if start > end {
 				pad(end, start)

@@ -158,6 +158,7 @@ kernel void alignment(global uint *a, global uint *out) {
     x += *(local uint4 *)(tile + 1); // FAULT: misaligned
     x += *(private uint4 *)(own + 3); // FAULT: misaligned
     out[GID] = x.x + x.y + x.z + x.w;
+    out[GID] = ((global uint4 *)(a + 1))[1].w; // FAULT: misaligned: access to a vector of 16 bytes // SOURCE ONLY
 }
 
 // LAUNCH from=zeros:4,8 to=zeros:4,8
