@@ -16,14 +16,14 @@ import (
 // reporter is set with the platform, if checking is on.
 var reporter *check.Reporter
 
-// checkedPlatform returns nil unless checking is on. It has no GPU, where kernels would go unchecked.
-func checkedPlatform(host device.Device) *runtime.Platform {
+// newChecker returns nil unless checking is on.
+func newChecker(host device.Device) device.Device {
 	if reporter = check.ReporterFromEnvironment(); reporter == nil {
 		return nil
 	}
 	checker := check.New(host)
 	checker.Report = reporter.Report
-	return runtime.NewPlatform(checker)
+	return checker
 }
 
 // reportFailedCall reports whether it told of the failure.

@@ -5,6 +5,7 @@ package main
 // This file has the entry points of the platform, its devices and contexts.
 
 import (
+	"cmp"
 	goruntime "runtime"
 	"sync"
 
@@ -35,10 +36,9 @@ func openPlatform() (*runtime.Platform, error) {
 		goruntime.GOMAXPROCS(host.Info().ComputeUnits + 2)
 		paceCollector()
 		compile.DiskCache = diskcache.FromEnvironment()
-		p := checkedPlatform(host)
-		if p == nil {
-			p = runtime.NewPlatform(host).WithCards(runtime.Cards{Find: cuda.Cards, Found: func(d *runtime.Device) { handleOf(d) }})
-		}
+		checker := newChecker(host)
+		p := runtime.NewPlatform(cmp.Or(checker, host))
+		p.WithCards(runtime.Cards{Find: cuda.Cards, Found: func(d *runtime.Device) { handleOf(d) }, StandIn: checker})
 		p.Observe(capture.FollowOrder())
 		devices, _ := p.Devices(cl.DeviceTypeCPU) // it has one
 		for _, d := range devices {

@@ -90,7 +90,7 @@ func clBuildProgram(p *runtime.Program, count uint32, devices *uintptr, options 
 	if err := checkBuildArgs(p.Context(), count, devices, callback, userData); err != nil {
 		return err
 	}
-	return p.Build(goString(options), callbackOn(p, callback, userData))
+	return p.Build(goString(options), callbackOn(p, callback, userData), objects[*runtime.Device](devices, count)...)
 }
 
 func clCompileProgram(p *runtime.Program, count uint32, devices *uintptr, options *byte,
@@ -110,7 +110,7 @@ func clCompileProgram(p *runtime.Program, count uint32, devices *uintptr, option
 		}
 		headers = append(headers, runtime.Header{Name: goString(name), Program: program})
 	}
-	return p.Compile(goString(options), headers, callbackOn(p, callback, userData))
+	return p.Compile(goString(options), headers, callbackOn(p, callback, userData), objects[*runtime.Device](devices, count)...)
 }
 
 func clLinkProgram(c *runtime.Context, count uint32, devices *uintptr, options *byte,
@@ -119,7 +119,7 @@ func clLinkProgram(c *runtime.Context, count uint32, devices *uintptr, options *
 	if err := checkBuildArgs(c, count, devices, callback, userData); err != nil {
 		return nil, err
 	}
-	p, err := c.Link(objects[*runtime.Program](inputs, inputCount), goString(options))
+	p, err := c.Link(objects[*runtime.Program](inputs, inputCount), goString(options), objects[*runtime.Device](devices, count)...)
 	if handle := handleOf(p); handle != 0 && callback != 0 {
 		callHost(callback, handle, userData, 0, 0)
 	}

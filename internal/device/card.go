@@ -48,8 +48,8 @@ type Stream interface {
 	CopyWaits(to, from Place, size Extent) bool
 	// Fill repeats a pattern, whose size is a power of two that divides the width and the address.
 	Fill(to Place, size Extent, pattern []byte) error
-	// Prepare generates the code for a launch of one of the session's kernels, which start then adds to
-	// the stream. waits says that start waits for the launch to end.
+	// Prepare generates the code for a launch of one of the session's kernels, which one call of start then
+	// adds to the stream. waits says that start waits for the launch to end.
 	Prepare(kernel Kernel, launch *Launch) (start func() error, waits bool, err error)
 	// Mark returns the point after all the work so far.
 	Mark(timed bool) (Mark, error)

@@ -47,7 +47,10 @@ func (k *Kernel) snapshot() *binding {
 	}
 	b.shared = true
 	b.firstUnset = slices.IndexFunc(b.states, func(s argState) bool { return !s.set })
-	b.uses = append(make([]*counted, 0, len(b.args)+1), &k.executable.counted)
+	b.uses = make([]*counted, 0, len(b.args)+len(k.versions))
+	for i := range k.versions {
+		b.uses = append(b.uses, &k.versions[i].executable.counted)
+	}
 	for i, s := range b.states {
 		if s.owner != nil {
 			b.uses = append(b.uses, s.owner)

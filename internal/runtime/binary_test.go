@@ -24,7 +24,7 @@ func TestOldBinariesLoad(t *testing.T) {
 		p := must(f.load(must(os.ReadFile(name))))
 		f.ok(p.Build("", nil))
 		f.equal(f.answerOf(p), int32(42))
-		for _, u := range p.given.units {
+		for _, u := range p.builds[0].given.units {
 			f.equal(u.module != nil, hasSPIRV)
 		}
 	}
@@ -53,7 +53,7 @@ func TestBinaryAnswersAsSourceDoes(t *testing.T) {
 		return all
 	}
 	loaded := f.reload(p)
-	f.equal(loaded.given.units[0].module != nil, true)
+	f.equal(loaded.builds[0].given.units[0].module != nil, true)
 	f.equal(answers(loaded), answers(p))
 }
 

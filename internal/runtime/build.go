@@ -2,6 +2,7 @@ package runtime
 
 // This file builds, compiles and links programs. A build takes about as long as handing it to
 // another thread would, so each call returns when it is done, having called its callback.
+// The front end does not depend on the device, so devices that are built together share its work.
 
 import (
 	"cmp"
@@ -18,12 +19,13 @@ type Header struct {
 	Program *Program
 }
 
-// Build compiles and links the program. done may be nil; it is called if the build began.
-func (p *Program) Build(options string, done func()) error {
-	if p.source == nil && p.il == nil && p.given == nil {
+// Build compiles and links the program for some of its devices, or else for all. done may be nil; it is
+// called if the build began.
+func (p *Program) Build(options string, done func(), devices ...*Device) error {
+	if p.source == nil && p.il == nil && p.builds[0].given == nil {
 		return Errorf(cl.InvalidOperation, "the program was made by linking, and cannot be built")
 	}
-	return p.change(options, done, func(b *builder) error {
+	return p.change(devices, options, done, sameBinary, func(b *builder) error {
 		parsed, err := b.parse(compile.ParseOptions, options, cl.InvalidBuildOptions)
 		if err != nil {
 			return err
@@ -35,12 +37,14 @@ func (p *Program) Build(options string, done func()) error {
 				return err
 			}
 			return b.link(parsed, "")
-		case p.given != nil:
-			return b.rebuild(p.given)
+		case b.target.given != nil:
+			return b.rebuild(b.target.given)
 		}
 		return b.build(*p.source, parsed)
 	})
 }
+
+func sameBinary(a, b *build) bool { return a.given == b.given }
 
 // withHeaders returns the program's source as a unit that may include the headers.
 func (p *Program) withHeaders(headers []Header) (unitRecipe, error) {
@@ -61,7 +65,7 @@ func (p *Program) withHeaders(headers []Header) (unitRecipe, error) {
 }
 
 // Compile turns the program's source or SPIR-V into an object for Link. SPIR-V ignores the headers.
-func (p *Program) Compile(options string, headers []Header, done func()) (err error) {
+func (p *Program) Compile(options string, headers []Header, done func(), devices ...*Device) (err error) {
 	var unit unitRecipe
 	switch {
 	case p.il != nil:
@@ -73,7 +77,7 @@ func (p *Program) Compile(options string, headers []Header, done func()) (err er
 			return err
 		}
 	}
-	return p.change(options, done, func(b *builder) error {
+	return p.change(devices, options, done, sameBinary, func(b *builder) error {
 		parsed, err := b.parse(compile.ParseOptions, options, cl.InvalidCompilerOptions)
 		if err != nil {
 			return err
@@ -89,7 +93,7 @@ func (p *Program) Compile(options string, headers []Header, done func()) (err er
 
 // Link joins objects and libraries into an executable or a library. If the link itself fails, the
 // program comes with the error, for the sake of its log.
-func (c *Context) Link(inputs []*Program, options string) (*Program, error) {
+func (c *Context) Link(inputs []*Program, options string, devices ...*Device) (*Program, error) {
 	if len(inputs) == 0 {
 		return nil, Errorf(cl.InvalidValue, "there is no program to link")
 	}
@@ -102,19 +106,21 @@ func (c *Context) Link(inputs []*Program, options string) (*Program, error) {
 	if err != nil {
 		return nil, Errorf(cl.InvalidLinkerOptions, "%v", err)
 	}
-	products := make([]product, len(inputs))
-	for i, input := range inputs {
-		input.mu.Lock()
-		products[i] = input.product
-		input.mu.Unlock()
-		if r := products[i].recipe; r == nil || r.binaryType == cl.ProgramBinaryTypeExecutable {
-			return nil, Errorf(cl.InvalidOperation, "program %d is neither a compiled object nor a library", i)
-		}
+	if err := c.CheckDevices(devices...); err != nil {
+		return nil, err
 	}
-	p := c.newProgram()
-	err = p.change(options, nil, func(b *builder) error {
+	p := c.newProgram(devices...)
+	products, linkable, err := p.gather(inputs)
+	if err != nil {
+		_ = p.Release() // it has just been made
+		return nil, err
+	}
+	sameInputs := func(a, b *build) bool {
+		return slices.EqualFunc(products[a], products[b], func(x, y product) bool { return x.recipe == y.recipe })
+	}
+	err = p.change(linkable, options, nil, sameInputs, func(b *builder) error {
 		b.failure = cl.LinkProgramFailure
-		for _, input := range products {
+		for _, input := range products[b.target] {
 			if input.units != nil {
 				b.units = append(b.units, input.units...)
 			} else if err := b.recompile(input.recipe); err != nil {
@@ -126,10 +132,34 @@ func (c *Context) Link(inputs []*Program, options string) (*Program, error) {
 	return p, err
 }
 
+// gather returns what a link takes for each of p's builds, and the devices that have anything to link.
+func (p *Program) gather(inputs []*Program) (products map[*build][]product, linkable []*Device, err error) {
+	products = map[*build][]product{}
+	lacking := Errorf(cl.InvalidOperation, "a program is neither a compiled object nor a library")
+	for _, b := range p.builds {
+		for _, input := range inputs {
+			if own := input.buildOn(b.device); own != nil {
+				if made := input.current(own).product; made.recipe != nil && made.recipe.binaryType != cl.ProgramBinaryTypeExecutable {
+					products[b] = append(products[b], made)
+				}
+			}
+		}
+		if n := len(products[b]); n == len(inputs) {
+			linkable = append(linkable, b.device)
+		} else if n > 0 {
+			return nil, nil, lacking
+		}
+	}
+	if linkable == nil {
+		return nil, nil, lacking
+	}
+	return products, linkable, nil
+}
+
 // LoadProgram returns an executable program for what the caller has linked itself.
 func (c *Context) LoadProgram(linked *compile.Program) (*Program, error) {
 	p := c.newProgram()
-	err := p.change("", nil, func(b *builder) error {
+	err := p.change(nil, "", nil, sameBinary, func(b *builder) error {
 		b.failure = cl.BuildProgramFailure
 		return b.load(linked, "")
 	})
@@ -150,52 +180,67 @@ func (c *Context) checkInput(p *Program) error {
 	return nil
 }
 
-// change replaces the program's product with what build makes.
-func (p *Program) change(options string, done func(), build func(*builder) error) error {
-	old, err := p.beginChange(options)
+// change replaces the products of some devices, or else of all, with what work makes. Neighbours that
+// are alike get the outcome of one call.
+func (p *Program) change(devices []*Device, options string, done func(), alike func(a, b *build) bool, work func(*builder) error) error {
+	builds, err := p.buildsOn(devices...)
 	if err != nil {
 		return err
 	}
-	old.discard()
-
-	b := &builder{context: p.context}
-	err = Guard(func() error { return build(b) })
-	status := int32(cl.BuildSuccess)
+	old, err := p.beginChange(builds, options)
 	if err != nil {
-		if b.failure != cl.Success && CodeOf(err) != b.failure {
-			err = b.note("", err) // a panic
-		}
-		status, b.product = cl.BuildError, product{recipe: p.given}
+		return err
 	}
-
-	p.mu.Lock()
-	p.status, p.log, p.product = status, b.log.String(), b.product
-	p.mu.Unlock()
+	var b *builder
+	var first error
+	for i, target := range builds {
+		old[i].discard()
+		if b == nil || !alike(b.target, target) {
+			b = &builder{target: target}
+			if err = Guard(func() error { return work(b) }); err != nil && b.failure != cl.Success && CodeOf(err) != b.failure {
+				err = b.note("", err) // a panic
+			}
+		}
+		made := b.product
+		if err == nil && b.linked != nil {
+			made.executable, err = b.newExecutable(p.context, target.device)
+		}
+		status := int32(cl.BuildSuccess)
+		if err != nil {
+			status, made, first = cl.BuildError, product{recipe: target.given}, cmp.Or(first, err)
+		}
+		p.mu.Lock()
+		target.status, target.log, target.product = status, b.log.String(), made
+		p.mu.Unlock()
+	}
 	if done != nil {
 		done()
 	}
-	return err
+	return first
 }
 
-func (p *Program) beginChange(options string) (old product, err error) {
+func (p *Program) beginChange(builds []*build, options string) (old []product, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.status == cl.BuildInProgress {
-		return old, Errorf(cl.InvalidOperation, "another thread is building the program")
+	if slices.ContainsFunc(builds, func(b *build) bool { return b.status == cl.BuildInProgress }) {
+		return nil, Errorf(cl.InvalidOperation, "another thread is building the program")
 	}
 	if p.kernels > 0 {
-		return old, Errorf(cl.InvalidOperation, "the program still has %d kernels; release them first", p.kernels)
+		return nil, Errorf(cl.InvalidOperation, "the program still has %d kernels; release them first", p.kernels)
 	}
-	old = p.product
-	p.status, p.options, p.log, p.product = cl.BuildInProgress, options, "", product{}
+	for _, b := range builds {
+		old = append(old, b.product)
+		b.status, b.options, b.log, b.product = cl.BuildInProgress, options, "", product{}
+	}
 	return old, nil
 }
 
 // builder gathers a product and its log.
 type builder struct {
 	product
-	context *Context
-	failure cl.Code // for a fault in the program
+	target  *build
+	linked  *compile.Program // if the product is to be an executable
+	failure cl.Code          // for a fault in the program
 	log     strings.Builder
 }
 
@@ -289,17 +334,17 @@ func (b *builder) link(options *compile.Options, text string) error {
 }
 
 func (b *builder) load(linked *compile.Program, linkOptions string) error {
-	x := &executable{linked: linked, module: linked.Module}
-	x.argInfo = slices.ContainsFunc(linked.Units, func(u *compile.Unit) bool { return u.Options.Lang.KernelArgInfo })
-	x.init(x, b.context)
-	for _, driver := range b.context.drivers {
-		loaded, err := driver.Load(linked)
-		if err != nil {
-			x.destroy()
-			return b.note("", err)
-		}
-		x.loaded = append(x.loaded, loaded)
-	}
-	b.product = product{recipe: newRecipe(cl.ProgramBinaryTypeExecutable, linked.Units, linkOptions), executable: x}
+	b.linked, b.product = linked, product{recipe: newRecipe(cl.ProgramBinaryTypeExecutable, linked.Units, linkOptions)}
 	return nil
+}
+
+func (b *builder) newExecutable(c *Context, d *Device) (*executable, error) {
+	loaded, err := c.drivers[slices.Index(c.devices, d)].Load(b.linked)
+	if err != nil {
+		return nil, b.note("", err)
+	}
+	x := &executable{linked: b.linked, loaded: loaded}
+	x.argInfo = slices.ContainsFunc(b.linked.Units, func(u *compile.Unit) bool { return u.Options.Lang.KernelArgInfo })
+	x.init(x, c)
+	return x, nil
 }

@@ -5,6 +5,7 @@ package runtime
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -387,4 +388,40 @@ func TestStandIn(t *testing.T) {
 	must(f.queue.Task(f.kernelWith(`kernel void k(global uint *p) { *p = get_max_sub_group_size(); }`, out), When{}))
 	f.equal(f.read(out), asBytes(uint32(f.device.Describe().SubGroupSize)))
 	f.equal(driver.Calls("NewContext"), 0)
+}
+
+func TestEachDeviceHasItsOwnBuild(t *testing.T) {
+	m, _ := simulated()
+	f := newFixtureOf(t, m.gpu, m.cpu, m.second)
+	const source = `kernel void k(global TYPE *p, TYPE n) { *p = N; }`
+	results := func(p *Program) (got []byte) {
+		k, out := must(p.NewKernel("k")), f.buffer([]byte{0})
+		f.ok(errors.Join(k.SetMem(0, out), k.SetValue(1, []byte{0})))
+		for _, d := range []*Device{m.gpu, m.cpu} {
+			must(must(f.context.NewQueue(d, 0)).Task(k, blocking))
+			got = append(got, f.read(out)...)
+		}
+		f.fails(errOf(must(f.context.NewQueue(m.second, 0)).Task(k, When{})), cl.InvalidProgramExecutable, "not been built")
+		f.ok(k.Release())
+		return got
+	}
+	p := f.context.NewProgram("", source)
+	f.ok(p.Build("-DTYPE=char -DN=1", nil, m.gpu))
+	f.equal(must(p.BuildInfo(m.cpu, cl.ProgramBuildStatus)), int32(cl.BuildNone))
+	f.ok(p.Build("-DTYPE=char -DN=2", nil, m.cpu))
+	f.fails(p.Build("", nil, m.second), cl.BuildProgramFailure)
+	f.equal(results(p), []byte{1, 2})
+
+	binaries := must(p.Info(cl.ProgramBinaries)).([][]byte)
+	swapped, _, err := f.context.NewProgramFromBinaries([]*Device{m.cpu, m.gpu}, binaries[:2])
+	f.ok(errors.Join(err, swapped.Build("", nil)))
+	f.equal(results(swapped), []byte{2, 1})
+	f.fails(swapped.Build("", nil, m.second), cl.InvalidDevice)
+
+	object := f.context.NewProgram("", source)
+	f.ok(errors.Join(object.Compile("-DTYPE=char -DN=3", nil, nil, m.gpu), object.Compile("-DTYPE=char -DN=4", nil, nil, m.cpu)))
+	f.equal(results(must(f.context.Link([]*Program{object}, ""))), []byte{3, 4})
+
+	f.ok(p.Build("-DTYPE=long -DN=2", nil, m.cpu))
+	f.fails(errOf(p.NewKernel("k")), cl.InvalidKernelDefinition)
 }

@@ -32,7 +32,8 @@ func (d *Device) Describe() *device.Info {
 		return d.card.Info()
 	}
 	info := *d.card.Info()
-	info.SubGroupSize = d.driver.Info().SubGroupSize // of the stand-in
+	standIn := d.driver.Info()
+	info.SubGroupSize, info.Checks = standIn.SubGroupSize, standIn.Checks
 	return &info
 }
 

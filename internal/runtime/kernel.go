@@ -3,6 +3,7 @@ package runtime
 // This file creates kernels and answers for them. args.go sets their arguments.
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -10,45 +11,70 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 // Kernel is a kernel function with its arguments.
 type Kernel struct {
 	counted
-	program    *Program
-	executable *executable
-	function   *ir.Func
-	loaded     []device.Kernel // by the context's devices
+	program  *Program
+	function *ir.Func // of its first version; all have the same parameters
+	versions []version
 
 	mu      sync.Mutex
 	binding *binding
+}
+
+// version is a kernel as it was built for one device.
+type version struct {
+	device     *Device
+	executable *executable
+	function   *ir.Func
+	loaded     device.Kernel
 }
 
 // NewKernel returns the kernel of that name.
 func (p *Program) NewKernel(name string) (*Kernel, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.checkExecutable(); err != nil {
-		return nil, err
-	}
-	x := p.executable
-	f := x.module.Func(name)
-	if f == nil || f.Kernel == nil || !f.Defined() {
-		names := x.kernelNames()
-		if len(names) == 0 {
-			return nil, Errorf(cl.InvalidKernelName, "there is no kernel %q; the program has none", name)
+	k := &Kernel{program: p}
+	for _, b := range p.builds {
+		if b.executable == nil {
+			continue
 		}
-		return nil, Errorf(cl.InvalidKernelName, "there is no kernel %q; the program has %s", name, strings.Join(names, ", "))
-	}
-	k := &Kernel{program: p, executable: x, function: f, binding: newBinding(len(f.Params))}
-	for _, onDevice := range x.loaded {
-		loaded, err := onDevice.Kernel(f)
+		f := b.executable.linked.Module.Func(name)
+		if f == nil || f.Kernel == nil || !f.Defined() {
+			continue
+		}
+		if k.function = cmp.Or(k.function, f); f != k.function && !slices.EqualFunc(f.Params, k.function.Params, sameParam) {
+			return nil, Errorf(cl.InvalidKernelDefinition, "kernel %s was built with different parameters for different devices", name)
+		}
+		loaded, err := b.executable.loaded.Kernel(f)
 		if err != nil {
 			return nil, Errorf(cl.OutOfResources, "kernel %s: %v", name, err)
 		}
-		k.loaded = append(k.loaded, loaded)
+		k.versions = append(k.versions, version{b.device, b.executable, f, loaded})
 	}
-	return k.attach(), nil
+	if k.function != nil {
+		k.binding = newBinding(len(k.function.Params))
+		return k.attach(), nil
+	}
+	switch names, err := p.kernelNames(); {
+	case err != nil:
+		return nil, err
+	case len(names) == 0:
+		return nil, Errorf(cl.InvalidKernelName, "there is no kernel %q; the program has none", name)
+	default:
+		return nil, Errorf(cl.InvalidKernelName, "there is no kernel %q; the program has %s", name, strings.Join(names, ", "))
+	}
+}
+
+// sameParam reports whether one argument suits both.
+func sameParam(a, b ir.Param) bool {
+	aSize, _ := abi.ArgSize(&a)
+	bSize, _ := abi.ArgSize(&b)
+	return a.Type == b.Type && aSize == bSize && a.Access == b.Access && kindOf(&a) == kindOf(&b) &&
+		(kindOf(&a) != imageArg || a.Decl.Name == b.Decl.Name)
 }
 
 // NewKernels returns one of each of the program's kernels.
@@ -71,7 +97,7 @@ func (p *Program) NewKernels() ([]*Kernel, error) {
 
 // Clone returns a kernel with the same arguments, which can then be set apart.
 func (k *Kernel) Clone() *Kernel {
-	clone := &Kernel{program: k.program, executable: k.executable, function: k.function, loaded: k.loaded}
+	clone := &Kernel{program: k.program, function: k.function, versions: k.versions}
 	clone.binding = k.snapshot()
 	k.program.mu.Lock()
 	defer k.program.mu.Unlock()
@@ -98,8 +124,15 @@ func (k *Kernel) destroy() {
 // Function returns the kernel's declaration, which the caller must not change.
 func (k *Kernel) Function() *ir.Func { return k.function }
 
-// on returns the kernel as loaded on one of the context's devices.
-func (k *Kernel) on(d *Device) device.Kernel { return k.loaded[slices.Index(k.context.devices, d)] }
+// on returns nil if the kernel was not built for the device.
+func (k *Kernel) on(d *Device) *version {
+	for i := range k.versions {
+		if k.versions[i].device == d {
+			return &k.versions[i]
+		}
+	}
+	return nil
+}
 
 // Info answers a cl_kernel_info query.
 func (k *Kernel) Info(param uint32) (any, error) {
@@ -129,7 +162,7 @@ func (k *Kernel) ArgInfo(index, param uint32) (any, error) {
 	if param < cl.KernelArgAddressQualifier || param > cl.KernelArgName {
 		return nil, unknownQuery("a kernel's argument", param)
 	}
-	if !k.executable.argInfo {
+	if !k.versions[0].executable.argInfo {
 		return nil, Errorf(cl.KernelArgInfoNotAvailable, "build the program with -cl-kernel-arg-info")
 	}
 	kind := kindOf(p)
@@ -160,26 +193,29 @@ func (k *Kernel) ArgInfo(index, param uint32) (any, error) {
 	}
 }
 
-// chooseDevice lets nil stand for the context's only device.
-func (k *Kernel) chooseDevice(d *Device) (*Device, error) {
-	if d == nil && len(k.context.devices) == 1 {
-		return k.context.devices[0], nil
+// chooseVersion lets nil stand for the kernel's only device.
+func (k *Kernel) chooseVersion(d *Device) (*version, error) {
+	if d == nil && len(k.versions) == 1 {
+		return &k.versions[0], nil
 	}
-	return d, k.context.CheckDevices(d)
+	if v := k.on(d); v != nil {
+		return v, nil
+	}
+	return nil, Errorf(cl.InvalidDevice, "the device is not one that kernel %s was built for", k.function.Name)
 }
 
 // requiredSize is the kernel's reqd_work_group_size, or zeros.
-func (k *Kernel) requiredSize() [3]uint64 {
-	size := k.function.Kernel.RequiredSize
+func (v *version) requiredSize() [3]uint64 {
+	size := v.function.Kernel.RequiredSize
 	return [3]uint64{uint64(size[0]), uint64(size[1]), uint64(size[2])}
 }
 
-func (k *Kernel) maxGroupSize(d *Device) uint64 {
-	most := uint64(d.Describe().MaxGroupSize)
-	if required := volume(k.requiredSize()); required != 0 {
+func (v *version) maxGroupSize() uint64 {
+	most := uint64(v.device.Describe().MaxGroupSize)
+	if required := volume(v.requiredSize()); required != 0 {
 		return min(required, most)
 	}
-	if limited, ok := k.on(d).(device.Limited); ok {
+	if limited, ok := v.loaded.(device.Limited); ok {
 		return uint64(limited.MaxGroupSize())
 	}
 	return most
@@ -189,22 +225,22 @@ func volume(size [3]uint64) uint64 { return mul(mul(size[0], size[1]), size[2]) 
 
 // WorkGroupInfo answers a cl_kernel_work_group_info query. d may be nil if there is no choice.
 func (k *Kernel) WorkGroupInfo(d *Device, param uint32) (any, error) {
-	d, err := k.chooseDevice(d)
+	v, err := k.chooseVersion(d)
 	if err != nil {
 		return nil, err
 	}
 	switch param {
 	case cl.KernelWorkGroupSize:
-		return k.maxGroupSize(d), nil
+		return v.maxGroupSize(), nil
 	case cl.KernelCompileWorkGroupSize:
-		required := k.requiredSize()
+		required := v.requiredSize()
 		return required[:], nil
 	case cl.KernelLocalMemSize:
-		return add(uint64(k.on(d).Info().LocalMemory), k.snapshot().localMemory), nil
+		return add(uint64(v.loaded.Info().LocalMemory), k.snapshot().localMemory), nil
 	case cl.KernelPrivateMemSize:
-		return uint64(k.on(d).Info().PrivateMemory), nil
+		return uint64(v.loaded.Info().PrivateMemory), nil
 	case cl.KernelPreferredWorkGroupSizeMultiple:
-		return uint64(k.on(d).Info().PreferredMultiple), nil
+		return uint64(v.loaded.Info().PreferredMultiple), nil
 	case cl.KernelGlobalWorkSize:
 		return nil, Errorf(cl.InvalidValue, "only a built-in kernel has a CL_KERNEL_GLOBAL_WORK_SIZE")
 	}
@@ -214,17 +250,17 @@ func (k *Kernel) WorkGroupInfo(d *Device, param uint32) (any, error) {
 // SubGroupInfo answers a cl_kernel_sub_group_info query about input. CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT
 // is answered in as many dimensions as asked for.
 func (k *Kernel) SubGroupInfo(d *Device, param uint32, input []uint64, dimensions int) (any, error) {
-	d, err := k.chooseDevice(d)
+	v, err := k.chooseVersion(d)
 	if err != nil {
 		return nil, err
 	}
-	size := uint64(d.Describe().SubGroupSize)
+	size := uint64(v.device.Describe().SubGroupSize)
 	subGroups := func(items uint64) uint64 { return add(items, size-1) / size }
 	switch param {
 	case cl.KernelMaxNumSubGroups:
-		return subGroups(k.maxGroupSize(d)), nil
+		return subGroups(v.maxGroupSize()), nil
 	case cl.KernelCompileNumSubGroups:
-		return uint64(k.function.Kernel.SubGroups), nil
+		return uint64(v.function.Kernel.SubGroups), nil
 	case cl.KernelMaxSubGroupSizeForNDRange, cl.KernelSubGroupCountForNDRange:
 		if len(input) == 0 || len(input) > maxDimensions {
 			return nil, Errorf(cl.InvalidValue, "the input must be a local size of 1 to %d dimensions", maxDimensions)
@@ -241,12 +277,12 @@ func (k *Kernel) SubGroupInfo(d *Device, param uint32, input []uint64, dimension
 			dimensions = maxDimensions
 		}
 		dimensions = min(dimensions, maxDimensions)
-		local := k.requiredSize()
+		local := v.requiredSize()
 		if local[0] == 0 {
 			local = [3]uint64{mul(input[0], size), 1, 1}
 		}
 		items := volume(local)
-		if items == 0 || items > k.maxGroupSize(d) || subGroups(items) != input[0] || volume(padded(local[:dimensions], 1)) != items {
+		if items == 0 || items > v.maxGroupSize() || subGroups(items) != input[0] || volume(padded(local[:dimensions], 1)) != items {
 			local = [3]uint64{}
 		}
 		return local[:dimensions], nil

@@ -30,7 +30,14 @@ func (q *Queue) Task(k *Kernel, when When) (*Event, error) {
 }
 
 func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, error) {
-	launch := new(device.Launch)
+	var launch *device.Launch
+	var room *launchRoom
+	if len(q.context.cards) == 0 {
+		launch = new(device.Launch)
+	} else {
+		room = newLaunchRoom()
+		launch = &room.Launch
+	}
 	b, err := q.plan(launch, k, r)
 	if err != nil {
 		return nil, err
@@ -38,7 +45,7 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 	if volume(launch.Global) == 0 {
 		return q.enqueue(command, when, nil, nil)
 	}
-	loaded := k.on(q.device)
+	loaded := k.on(q.device).loaded
 	need, most := add(uint64(loaded.Info().LocalMemory), b.localMemory), q.device.Describe().LocalMemory
 	if need > uint64(most) {
 		return nil, Errorf(cl.OutOfResources, "kernel %s needs %d bytes of local memory, and the device has %d",
@@ -56,11 +63,10 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 	if q.context.checks {
 		launch.Host = checkedLaunch{q.context, b}
 	}
-	run := func() error { return resourceError(loaded.Run(launch)) }
 	var e *Event
-	if len(q.context.cards) == 0 {
-		e, err = q.enqueue(command, when, b.uses, run)
-	} else if t, problem := q.launchTask(k, b, launch, run); problem != nil {
+	if room == nil {
+		e, err = q.enqueue(command, when, b.uses, runner(loaded, launch))
+	} else if t, problem := q.launchTask(k, b, room); problem != nil {
 		err = problem
 	} else {
 		e, err = q.enqueueTask(command, when, b.uses, t)
@@ -71,6 +77,10 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 		}
 	}
 	return e, err
+}
+
+func runner(k device.Kernel, launch *device.Launch) func() error {
+	return func() error { return resourceError(k.Run(launch)) }
 }
 
 // SuggestLocalSize returns the local size that Launch would choose for r.
@@ -95,6 +105,10 @@ func (q *Queue) LocalSize(k *Kernel, r Range) ([]uint64, error) {
 func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error) {
 	if err := q.checkContext("kernel", k); err != nil {
 		return nil, err
+	}
+	v := k.on(q.device)
+	if v == nil {
+		return nil, Errorf(cl.InvalidProgramExecutable, "kernel %s has not been built for the queue's device", k.function.Name)
 	}
 	b := k.snapshot()
 	if b.firstUnset >= 0 {
@@ -122,28 +136,28 @@ func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error
 		return nil, Errorf(cl.InvalidGlobalWorkSize, "the global size %v has too many work-items to count", launch.Global)
 	}
 	if r.Local == nil {
-		if launch.Local = k.requiredSize(); launch.Local[0] == 0 && k.function.Kernel.SubGroups != 0 {
-			launch.Local = [3]uint64{uint64(k.function.Kernel.SubGroups * q.device.Describe().SubGroupSize), 1, 1}
+		if launch.Local = v.requiredSize(); launch.Local[0] == 0 && v.function.Kernel.SubGroups != 0 {
+			launch.Local = [3]uint64{uint64(v.function.Kernel.SubGroups * q.device.Describe().SubGroupSize), 1, 1}
 		} else if launch.Local[0] == 0 {
-			launch.Local = k.on(q.device).SuggestLocalSize(launch.Global)
+			launch.Local = v.loaded.SuggestLocalSize(launch.Global)
 		}
 	}
-	count, size := uint64(k.function.Kernel.SubGroups), uint64(q.device.Describe().SubGroupSize)
+	count, size := uint64(v.function.Kernel.SubGroups), uint64(q.device.Describe().SubGroupSize)
 	if count != 0 && add(volume(launch.Local), size-1)/size != count {
-		return nil, Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %d sub-groups of %d", launch.Local, k.function.Name, count, size)
+		return nil, Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %d sub-groups of %d", launch.Local, v.function.Name, count, size)
 	}
-	return b, k.checkLocalSize(launch, q.device.maxGroupSizes())
+	return b, v.checkLocalSize(launch, q.device.maxGroupSizes())
 }
 
-func (k *Kernel) checkLocalSize(launch *device.Launch, most [3]uint64) error {
-	global, local, required := launch.Global, launch.Local, k.requiredSize()
+func (v *version) checkLocalSize(launch *device.Launch, most [3]uint64) error {
+	global, local, required := launch.Global, launch.Local, v.requiredSize()
 	items := volume(local)
 	switch {
 	case items == 0:
 		return Errorf(cl.InvalidWorkGroupSize, "the local size %v is empty", local)
 	case required[0] != 0 && local != required:
-		return Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %v", local, k.function.Name, required)
-	case !k.function.Kernel.NonUniform && global[0]%local[0]|global[1]%local[1]|global[2]%local[2] != 0:
+		return Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %v", local, v.function.Name, required)
+	case !v.function.Kernel.NonUniform && global[0]%local[0]|global[1]%local[1]|global[2]%local[2] != 0:
 		return Errorf(cl.InvalidWorkGroupSize,
 			"the local size %v does not divide the global size %v, which takes -cl-std=CL2.0 or later and no -cl-uniform-work-group-size",
 			local, global)

@@ -58,8 +58,9 @@ func (q *Queue) observe(k *Kernel, b *binding, r Range, after []*Event) *Event {
 	if look == nil {
 		return nil
 	}
+	v := k.on(q.device)
 	s := &Snapshot{
-		Program: k.executable.linked, Kernel: k.function, loaded: k.executable.loaded[slices.Index(q.context.devices, q.device)],
+		Program: v.executable.linked, Kernel: v.function, loaded: v.executable.loaded,
 		Range: Range{r.Dims, slices.Clone(r.Offset), slices.Clone(r.Global), slices.Clone(r.Local)},
 	}
 	t := q.onHost(func() error {

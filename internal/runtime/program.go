@@ -3,6 +3,7 @@ package runtime
 // This file creates programs and answers for them. build.go compiles and links them.
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -14,20 +15,25 @@ import (
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
-// Program is source, SPIR-V, a binary or the result of a link. The front end does not depend on the device,
-// so a program is built once for all devices of its context.
+// Program is source, SPIR-V, a binary or the result of a link.
 type Program struct {
 	counted
 	source *compile.Source // nil unless it was created from source
 	il     *intermediate   // nil unless it was created from SPIR-V, be it as a binary
-	given  *recipe         // nil unless it was created from a binary
+	builds []*build        // for each of its devices
 
-	mu      sync.Mutex
-	status  int32 // cl_build_status
+	mu      sync.Mutex // guards the builds too
+	kernels int        // that are attached
+}
+
+// build is a program on one device, which may have its own options or binary.
+type build struct {
+	device  *Device
+	given   *recipe // nil unless the program was created from binaries
+	status  int32   // cl_build_status
 	options string
 	log     string
 	product
-	kernels int // that are attached
 }
 
 // product is what the last build, compilation or link left.
@@ -37,26 +43,30 @@ type product struct {
 	executable *executable
 }
 
-// executable is a linked program on its devices. Commands hold it, since a program may be built
+// executable is a linked program on a device. Commands hold it, since a program may be built
 // again or released while they run.
 type executable struct {
 	counted
 	linked  *compile.Program
-	module  *ir.Module
-	argInfo bool             // a unit was compiled with -cl-kernel-arg-info
-	loaded  []device.Program // by the context's devices
+	argInfo bool // a unit was compiled with -cl-kernel-arg-info
+	loaded  device.Program
 }
 
 func (x *executable) invalid() cl.Code { return cl.InvalidProgramExecutable }
 
-func (x *executable) destroy() {
-	for _, p := range x.loaded {
-		p.Free()
-	}
-}
+func (x *executable) destroy() { x.loaded.Free() }
 
-func (c *Context) newProgram() *Program {
-	p := &Program{status: cl.BuildNone}
+// newProgram returns a program of some devices, or else of all the context's.
+func (c *Context) newProgram(devices ...*Device) *Program {
+	if len(devices) == 0 {
+		devices = c.devices
+	}
+	p := new(Program)
+	for _, d := range devices {
+		if p.buildOn(d) == nil {
+			p.builds = append(p.builds, &build{device: d, status: cl.BuildNone})
+		}
+	}
 	p.init(p, c)
 	c.hold()
 	return p
@@ -81,21 +91,25 @@ func (c *Context) NewProgramFromBinaries(devices []*Device, binaries [][]byte) (
 	if len(binaries) != len(devices) {
 		return nil, nil, Errorf(cl.InvalidValue, "there are %d binaries for %d devices", len(binaries), len(devices))
 	}
-	var given *recipe
 	var failure error
-	outcomes := make([]error, len(binaries))
+	given, outcomes := make([]*recipe, len(binaries)), make([]error, len(binaries))
 	for i, data := range binaries {
-		if given, outcomes[i] = decodeBinary(data); failure == nil {
+		if i > 0 && bytes.Equal(data, binaries[i-1]) {
+			given[i], outcomes[i] = given[i-1], outcomes[i-1]
+		} else if given[i], outcomes[i] = decodeBinary(data); failure == nil {
 			failure = outcomes[i]
 		}
 	}
 	if failure != nil {
 		return nil, outcomes, failure
 	}
-	p := c.newProgram()
-	p.given, p.recipe = given, given
-	if spirv.IsBinary(binaries[len(binaries)-1]) {
-		p.il = &intermediate{module: given.units[0].module}
+	p := c.newProgram(devices...)
+	for i, d := range devices {
+		b := p.buildOn(d)
+		b.given, b.recipe = given[i], given[i]
+	}
+	if spirv.IsBinary(binaries[0]) && given[0] == given[len(given)-1] {
+		p.il = &intermediate{module: given[0].units[0].module}
 	}
 	return p, outcomes, nil
 }
@@ -103,7 +117,9 @@ func (c *Context) NewProgramFromBinaries(devices []*Device, binaries [][]byte) (
 func (p *Program) invalid() cl.Code { return cl.InvalidProgram }
 
 func (p *Program) destroy() {
-	p.discard()
+	for _, b := range p.builds {
+		b.discard()
+	}
 	p.context.drop()
 }
 
@@ -113,72 +129,100 @@ func (p product) discard() {
 	}
 }
 
-// Log returns what the last build, compilation or link had to say.
-func (p *Program) Log() string {
+// buildOn returns nil for a device that is not the program's.
+func (p *Program) buildOn(d *Device) *build {
+	if i := slices.IndexFunc(p.builds, func(b *build) bool { return b.device == d }); i >= 0 {
+		return p.builds[i]
+	}
+	return nil
+}
+
+// buildsOn returns the builds of some devices, or else of all.
+func (p *Program) buildsOn(devices ...*Device) ([]*build, error) {
+	for _, d := range devices {
+		if p.buildOn(d) == nil {
+			return nil, Errorf(cl.InvalidDevice, "the device is not one of the program's")
+		}
+	}
+	unwanted := func(b *build) bool { return len(devices) > 0 && !slices.Contains(devices, b.device) }
+	return slices.DeleteFunc(slices.Clone(p.builds), unwanted), nil
+}
+
+// current returns a copy of a build.
+func (p *Program) current(b *build) build {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.log
+	return *b
+}
+
+// Log returns what the last build, compilation or link for the first device had to say.
+func (p *Program) Log() string { return p.current(p.builds[0]).log }
+
+// Linked returns the program of the first device's executable, or nil if there is none.
+func (p *Program) Linked() *compile.Program {
+	if x := p.current(p.builds[0]).executable; x != nil {
+		return x.linked
+	}
+	return nil
 }
 
 // KernelNames returns the names of the kernels, in the order of the source.
 func (p *Program) KernelNames() ([]string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.checkExecutable(); err != nil {
-		return nil, err
-	}
-	return p.executable.kernelNames(), nil
+	return p.kernelNames()
 }
 
-// Linked returns the executable's program, or nil if there is none.
-func (p *Program) Linked() *compile.Program {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.executable == nil {
-		return nil
+func (p *Program) kernelNames() (names []string, err error) {
+	var seen *compile.Program
+	for _, b := range p.builds {
+		if b.executable == nil || b.executable.linked == seen {
+			continue
+		}
+		known := names
+		seen = b.executable.linked
+		for _, f := range seen.Module.Kernels() {
+			if !slices.Contains(known, f.Name) {
+				names = append(names, f.Name)
+			}
+		}
 	}
-	return p.executable.linked
+	if seen == nil {
+		return nil, Errorf(cl.InvalidProgramExecutable, "the program has not been built into an executable")
+	}
+	return names, nil
 }
 
-func (x *executable) kernelNames() []string {
-	var names []string
-	for _, f := range x.module.Kernels() {
-		names = append(names, f.Name)
-	}
-	return names
-}
+// Binary returns the first device's build in a form that NewProgramFromBinaries takes, or nil if there
+// is none. The caller must not change it.
+func (p *Program) Binary() []byte { return p.binary(p.builds[0]) }
 
-func (p *Program) checkExecutable() error {
-	if p.executable == nil {
-		return Errorf(cl.InvalidProgramExecutable, "the program has not been built into an executable")
+func (p *Program) binary(b *build) []byte {
+	if r := p.current(b).recipe; r != nil {
+		return r.data()
 	}
 	return nil
 }
 
-// Binary returns the program in a form that NewProgramFromBinaries takes, or nil if it is not built.
-// The caller must not change it.
-func (p *Program) Binary() []byte {
-	p.mu.Lock()
-	r := p.recipe
-	p.mu.Unlock()
-	if r == nil {
-		return nil
+func eachBuild[T any](p *Program, answer func(*build) T) []T {
+	answers := make([]T, len(p.builds))
+	for i, b := range p.builds {
+		answers[i] = answer(b)
 	}
-	return r.data()
+	return answers
 }
 
 // Info answers a cl_program_info query. The answer to CL_PROGRAM_BINARIES is a [][]byte.
 func (p *Program) Info(param uint32) (any, error) {
-	devices := p.context.devices
 	switch param {
 	case cl.ProgramReferenceCount:
 		return p.references(), nil
 	case cl.ProgramContext:
 		return p.context, nil
 	case cl.ProgramNumDevices:
-		return uint32(len(devices)), nil
+		return uint32(len(p.builds)), nil
 	case cl.ProgramDevices:
-		return devices, nil
+		return eachBuild(p, func(b *build) *Device { return b.device }), nil
 	case cl.ProgramSource:
 		if p.source == nil {
 			return "", nil
@@ -190,9 +234,9 @@ func (p *Program) Info(param uint32) (any, error) {
 		}
 		return p.il.data, nil
 	case cl.ProgramBinarySizes:
-		return slices.Repeat([]uint64{uint64(len(p.Binary()))}, len(devices)), nil
+		return eachBuild(p, func(b *build) uint64 { return uint64(len(p.binary(b))) }), nil
 	case cl.ProgramBinaries:
-		return slices.Repeat([][]byte{p.Binary()}, len(devices)), nil
+		return eachBuild(p, p.binary), nil
 	case cl.ProgramNumKernels:
 		names, err := p.KernelNames()
 		return uint64(len(names)), err
@@ -208,27 +252,27 @@ func (p *Program) Info(param uint32) (any, error) {
 
 // BuildInfo answers a cl_program_build_info query.
 func (p *Program) BuildInfo(d *Device, param uint32) (any, error) {
-	if err := p.context.CheckDevices(d); err != nil {
+	builds, err := p.buildsOn(d)
+	if err != nil {
 		return nil, err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	b := p.current(builds[0])
 	switch param {
 	case cl.ProgramBuildStatus:
-		return p.status, nil
+		return b.status, nil
 	case cl.ProgramBuildOptions:
-		return p.options, nil
+		return b.options, nil
 	case cl.ProgramBuildLog:
-		return p.log, nil
+		return b.log, nil
 	case cl.ProgramBinaryType:
-		if p.recipe == nil {
+		if b.recipe == nil {
 			return uint32(cl.ProgramBinaryTypeNone), nil
 		}
-		return p.recipe.binaryType, nil
+		return b.recipe.binaryType, nil
 	case cl.ProgramBuildGlobalVariableTotalSize:
 		var total uint64
-		if p.executable != nil {
-			for _, g := range p.executable.module.Globals {
+		if b.executable != nil {
+			for _, g := range b.executable.linked.Module.Globals {
 				total += bitsIf(g.Space == ir.SpaceGlobal, uint64(g.Size))
 			}
 		}

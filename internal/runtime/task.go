@@ -4,6 +4,7 @@ package runtime
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -195,11 +196,36 @@ func (q *Queue) migrate(t *task, m *copies, part []byte, flags uint64) error {
 	return err
 }
 
-// launchTask returns the task of a launch. run does it on the host.
-func (q *Queue) launchTask(k *Kernel, b *binding, launch *device.Launch, run func() error) (t task, err error) {
-	t.accesses = make([]access, 0, len(b.args)+len(b.indirect))
+// launchRoom is what a launch needs until it has started. It is used again, because garbage is most of
+// what the host would spend on a small launch.
+type launchRoom struct {
+	device.Launch
+	accesses  []access
+	addresses []uint64
+	start     func() error
+	work      func() error // calls start, and gives back the room
+}
+
+var launchRooms sync.Pool
+
+func newLaunchRoom() *launchRoom {
+	room, ok := launchRooms.Get().(*launchRoom)
+	if !ok {
+		room = new(launchRoom)
+		room.work = func() error {
+			defer launchRooms.Put(room)
+			return room.start()
+		}
+	}
+	return room
+}
+
+func (q *Queue) launchTask(k *Kernel, b *binding, room *launchRoom) (t task, err error) {
+	launch, loaded := &room.Launch, k.on(q.device).loaded
+	t = task{accesses: room.accesses[:0], work: room.work}
 	if q.card != nil {
-		launch.Addresses = make([]uint64, len(b.args))
+		room.addresses = append(room.addresses[:0], make([]uint64, len(b.args))...)
+		launch.Addresses = room.addresses
 	}
 	for i, state := range b.states {
 		if state.owner == nil {
@@ -223,8 +249,10 @@ func (q *Queue) launchTask(k *Kernel, b *binding, launch *device.Launch, run fun
 	for _, a := range b.indirect {
 		t.use(a.copies, a.data, q.card, updates)
 	}
-	if t.work = run; q.card != nil {
-		t.work, t.waits, err = q.stream.Prepare(k.on(q.device), launch)
+	if room.accesses = t.accesses; q.card == nil {
+		room.start = runner(loaded, launch)
+	} else {
+		room.start, t.waits, err = q.stream.Prepare(loaded, launch)
 	}
 	return t, resourceError(err)
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -25,6 +26,21 @@ type launch struct {
 	variant *variant
 	stream  *stream
 	space   ptx.Range
+	once    func() error // calls start, and gives the launch back to be used again
+}
+
+var launches sync.Pool
+
+func newLaunch() *launch {
+	l, ok := launches.Get().(*launch)
+	if !ok {
+		l = new(launch)
+		l.once = func() error {
+			defer launches.Put(l)
+			return l.start()
+		}
+	}
+	return l
 }
 
 func (k *kernel) Prepare(l *device.Launch) {
@@ -44,11 +60,12 @@ func (st *stream) Prepare(of device.Kernel, l *device.Launch) (start func() erro
 	if volume(l.Global) == 0 {
 		return func() error { return nil }, false, nil
 	}
-	ready := &launch{Launch: l, kernel: of.(*kernel), stream: st}
+	ready := newLaunch()
+	ready.Launch, ready.kernel, ready.stream = l, of.(*kernel), st
 	if err := ready.prepare(); err != nil {
 		return nil, false, ready.failure(err)
 	}
-	return ready.start, ready.variant.code.Prints, nil
+	return ready.once, ready.variant.code.Prints, nil
 }
 
 // failure names the kernel, unless the error is an earlier one's fault.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -196,11 +197,24 @@ func (l *library) Set(s Stream, address uint64, pattern []byte, count uint64) er
 	return l.call(f, uintptr(address), value, uintptr(count), uintptr(s))
 }
 
+// launchCall is used again, so that a launch leaves no garbage.
+type launchCall struct {
+	args      [11]uintptr
+	parameter *byte
+}
+
+var launchCalls = sync.Pool{New: func() any { return new(launchCall) }}
+
 func (l *library) Launch(s Stream, f Function, groups, threads [3]uint32, sharedBytes int, block []byte) error {
-	parameter := unsafe.SliceData(block)
-	return l.call(cuLaunchKernel, uintptr(f), uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]),
+	c := launchCalls.Get().(*launchCall)
+	defer launchCalls.Put(c)
+	c.parameter = unsafe.SliceData(block)
+	c.args = [...]uintptr{
+		uintptr(f), uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]),
 		uintptr(threads[0]), uintptr(threads[1]), uintptr(threads[2]), uintptr(sharedBytes), uintptr(s),
-		uintptr(unsafe.Pointer(&parameter)), 0)
+		uintptr(unsafe.Pointer(&c.parameter)), 0,
+	}
+	return l.call(cuLaunchKernel, c.args[:]...)
 }
 
 func (l *library) NewEvent(timed bool) (e Event, err error) {
