@@ -100,6 +100,10 @@ func (w *writer) track(a access, how int64, value func() ir.Value, store func())
 		if value != nil {
 			bytes = value()
 		}
+		if plain := c.modes < 1<<modeAtomicWrite && how == 0 && !w.logs; plain && !c.local && !c.fresh && w.f.IsConst(a.size, uint64(c.granule)) {
+			w.call("track_global", w.thread, w.who(a.site), a.tag, a.offset, a.address, a.size, bytes)
+			return []ir.Value{no}
+		}
 		unwritten := w.call("track", w.thread, w.who(a.site), a.tag, a.offset, a.address, a.size, w.number(int64(a.mode)|how), bytes)
 		if !c.fresh {
 			unwritten = no

@@ -34,6 +34,7 @@ type Device struct {
 func New(cpu device.Device) *Device {
 	d := &Device{Device: cpu, info: *cpu.Info()}
 	d.info.Checks = true
+	go func() { _, _ = library() }() // while the host builds its program; a launch reports any error
 	return d
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trefoil-cl/trefoil/internal/builtin"
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/opt"
@@ -37,14 +38,16 @@ var library = sync.OnceValues(func() (map[string]*ir.Func, error) {
 	if err != nil {
 		return nil, fmt.Errorf("internal error in the checker's library:\n%s", log)
 	}
+	if err := builtin.Link(unit.Module); err != nil {
+		return nil, err
+	}
 	funcs := map[string]*ir.Func{}
-	for _, f := range unit.Module.Funcs {
-		if f.Defined() {
-			funcs[f.Name], f.Serial = f, f.Inline == ir.InlineNever
-			opt.Promote(f)
-			opt.Simplify(f)
-			f.Compact()
-		}
+	for _, f := range ir.Reachable(unit.Module.Funcs...).Funcs {
+		funcs[f.Name], f.Serial = f, f.Inline == ir.InlineNever
+		opt.InlineCalls(f, func(callee *ir.Func) bool { return !callee.Serial })
+		opt.Promote(f)
+		opt.Simplify(f)
+		f.Compact()
 	}
 	return funcs, nil
 })

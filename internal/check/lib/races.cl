@@ -8,11 +8,9 @@
 #define ATOMIC(address) ((volatile global atomic_ulong *)(address))
 
 INLINE ulong lock(ulong address) {
-    for (;;) {
-        ulong old = atomic_load_explicit(ATOMIC(address), memory_order_relaxed) & ~LOCKED;
-        if (!RARELY(atom_cmpxchg((volatile global ulong *)address, old, old | LOCKED) != old))
+    for (ulong old = 0, seen;; old = seen & ~LOCKED)
+        if ((seen = atom_cmpxchg((volatile global ulong *)address, old, old | LOCKED)) == old)
             return old;
-    }
 }
 
 INLINE void unlock(ulong address, ulong value) { atomic_store_explicit(ATOMIC(address), value, memory_order_release); }
@@ -138,9 +136,6 @@ SERIAL bool track(global thread_state *t, ulong who, ulong tag, ulong offset, uc
     ulong cell = o->cells + (is_local ? (ulong)t + (offset >> o->shift) * o->step : ((ulong)at >> o->shift) * o->step);
     for (ulong done = 0; done < size; done += granule, cell += o->step) {
         ulong own = cell + o->planes[mode];
-        // One more reader adds nothing to those of two groups.
-        if (mode == READ && WORD(own) & WIDE && WORD(cell) == 0 && o->rivals[READ] == 1 << WRITE && !t->logs && !o->fresh)
-            continue;
         ulong writer = is_local ? WORD(cell) : lock(cell);
         bool same = writer != 0 && !IS_OWN(writer, me) && value && holds(at + done, value + done * step, granule, step);
         if (RARELY(o->fresh))
@@ -166,6 +161,28 @@ SERIAL bool track(global thread_state *t, ulong who, ulong tag, ulong offset, uc
         unlock(cell, writer);
     }
     return unwritten;
+}
+
+// track_global is track for one granule, of an object that is only read and written, in a kernel
+// that keeps no log. Most often no other work-item has touched it.
+SERIAL void track_global(global thread_state *t, ulong who, ulong tag, ulong offset, uchar *at, ulong size, const uchar *value) {
+    global object_row *o = ROW(t, tag & TAG_INDEX);
+    if (o->cells != 0) {
+        ulong me = t->now + who, cell = o->cells + ((ulong)at >> o->shift) * 8, reads = cell + o->planes[READ];
+        if (!value && WORD(reads) & WIDE && WORD(cell) == 0)
+            return; // one more reader adds nothing to those of two groups
+        ulong writer = lock(cell), reader = reads == cell ? 0 : WORD(reads);
+        if ((writer == 0 || IS_OWN(writer, me)) && (reader == 0 || IS_OWN(reader, me))) {
+            if (value)
+                put(at, value, size, 1), writer = me;
+            else
+                WORD(reads) = me;
+            unlock(cell, writer);
+            return;
+        }
+        unlock(cell, writer);
+    }
+    track(t, who, tag, offset, at, size, value ? WRITE : READ, value);
 }
 
 #define IS_CLEAR_OF(mode) (!(rivals >> mode & 1) || cell[2 * mode] < epoch || IS_OWN(cell[2 * mode], me))
