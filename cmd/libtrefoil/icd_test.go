@@ -47,6 +47,8 @@ func TestICD(t *testing.T) {
 	dir := t.TempDir()
 	library := filepath.Join(dir, "libtrefoil.so")
 	run(t, "go", "build", "-buildmode=c-shared", "-ldflags=-w", "-o", library, ".")
+	trefoil := filepath.Join(dir, "trefoil")
+	run(t, "go", "build", "-ldflags=-w", "-o", trefoil, "../trefoil")
 	if err := os.WriteFile(filepath.Join(dir, "trefoil.icd"), []byte(library+"\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -58,6 +60,7 @@ func TestICD(t *testing.T) {
 	t.Run("start-up", testStartUp)
 	t.Run("cache", testDiskCache)
 	t.Run("piglit", testPiglit)
+	t.Run("checker", func(t *testing.T) { testChecker(t, trefoil) })
 	t.Run("api", func(t *testing.T) {
 		testHost(t, "testdata/api.c", map[string]string{"printing": "host, kernel 1, host"})
 	})
@@ -66,12 +69,17 @@ func TestICD(t *testing.T) {
 	})
 }
 
-// testHost runs each case of a C program. prints has how the output starts, for those that have any.
-func testHost(t *testing.T, source string, prints map[string]string) {
+func buildHost(t *testing.T, source string) string {
 	testenv.File(t, icdHeader, "ocl-icd-opencl-dev")
 	readFile(t, "testdata/host.h") // so that go test's cache knows of it
 	host := filepath.Join(t.TempDir(), "host")
 	run(t, "cc", "-Wall", "-Werror", "-Wno-unused-function", "-o", host, source, "-lOpenCL", "-lm", "-pthread")
+	return host
+}
+
+// testHost runs each case of a C program. prints has how the output starts, for those that have any.
+func testHost(t *testing.T, source string, prints map[string]string) {
+	host := buildHost(t, source)
 	cases := regexp.MustCompile(`CASE\((\w+)\)`).FindAllStringSubmatch(readFile(t, source), -1)
 	if len(cases) == 0 {
 		t.Fatalf("%s has no cases", source)

@@ -163,7 +163,7 @@ kernel void alignment(global uint *a, global uint *out) {
 
 // LAUNCH from=zeros:4,8 to=zeros:4,8
 kernel void images(read_only image2d_t from, write_only image2d_t to) {
-    const sampler_t clamped = CLK_ADDRESS_CLAMP_TO_EDGE, open = CLK_ADDRESS_NONE;
+    const sampler_t clamped = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST, open = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
     int2 at = (int2)(GID % 4, GID / 4);
     float4 color = read_imagef(from, clamped, at - 9) + read_imagef(from, at) + read_imagef(from, clamped, (float2)-3);
     color += read_imagef(from, at - 1); // FAULT: out-of-bounds: pixel (-1, -1) of 'from', whose size is (4, 8)
