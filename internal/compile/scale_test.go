@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
@@ -90,13 +92,14 @@ var shapes = []struct {
 	{"tables", after("constant uint t#[] = {#, 5, 7, 11};", each("a += t#[a & 3];"))},
 }
 
-func generate(t testing.TB, source string) {
+// generate compiles as a first launch does, or with hot, as is done for a kernel that has run long.
+func generate(t testing.TB, source string, hot bool) {
 	t.Helper()
 	p, log, err := Build(Source{Text: source}, nil)
 	if err != nil {
 		t.Fatal(log)
 	}
-	facts := abi.Facts{LocalSize: [3]uint32{64, 1, 1}, ZeroOffset: true, SmallIDs: true, SmallObjects: true, NoAlias: true}
+	facts := abi.Facts{LocalSize: [3]uint32{64, 1, 1}, ZeroOffset: true, SmallIDs: true, SmallObjects: true, NoAlias: true, Hot: hot}
 	m, err := p.Kernel(p.Module.Kernels()[0], facts)
 	if err == nil {
 		_, err = p.X86(x86.Named(""), m, facts, func(*ir.Global) (uint64, error) { return 1 << 40, nil }, false)
@@ -122,7 +125,7 @@ func BenchmarkScale(b *testing.B) {
 				source := shape.source(n)
 				b.ReportAllocs()
 				for b.Loop() {
-					generate(b, source)
+					generate(b, source, true)
 				}
 				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*n), "µs/repetition")
 			})
@@ -131,16 +134,40 @@ func BenchmarkScale(b *testing.B) {
 }
 
 // Time is not the same twice, but allocation is, and nearly every fault of this kind shows in it.
-func TestAllocationIsLinear(t *testing.T) {
+func checkLinear(t *testing.T, source func(int) string, compile func(source string)) {
 	const size, factor, slack = 250, 4, 1.4 // slices double, and a switch is a search tree
+	compile(source(1))                      // built-ins are compiled once
+	small := allocated(func() { compile(source(size)) })
+	large := allocated(func() { compile(source(factor * size)) })
+	if large > small*factor*slack {
+		t.Errorf("%d times the size allocates %.1f times as much: %.0f MB", factor, large/small, large/1e6)
+	}
+}
+
+func TestAllocationIsLinear(t *testing.T) {
 	for _, shape := range shapes {
 		t.Run(shape.name, func(t *testing.T) {
-			generate(t, shape.source(1)) // built-ins are compiled once
-			small := allocated(func() { generate(t, shape.source(size)) })
-			large := allocated(func() { generate(t, shape.source(factor*size)) })
-			if large > small*factor*slack {
-				t.Errorf("%d times the size allocates %.1f times as much: %.0f MB", factor, large/small, large/1e6)
-			}
+			checkLinear(t, shape.source, func(source string) { generate(t, source, true) })
+		})
+	}
+}
+
+// The GPU's target shares the passes, and has its own analysis of branches.
+func TestAllocationIsLinearForPTX(t *testing.T) {
+	for _, shape := range shapes {
+		if !slices.Contains([]string{"returns", "else-ifs", "exits"}, shape.name) {
+			continue
+		}
+		t.Run(shape.name, func(t *testing.T) {
+			checkLinear(t, shape.source, func(source string) {
+				p, _, err := Build(Source{Text: source}, nil)
+				if err == nil {
+					_, err = p.PTX(p.Module.Kernels()[0], ptx.Facts{}, 90)
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+			})
 		})
 	}
 }
@@ -156,7 +183,7 @@ func BenchmarkTypicalKernel(b *testing.B) {
 			}
 			b.ReportAllocs()
 			for b.Loop() {
-				generate(b, string(source))
+				generate(b, string(source), false)
 			}
 		})
 	}

@@ -18,6 +18,7 @@ type divergence struct {
 	parted []bool       // by block: some may run it while others do not
 
 	visited []ir.BlockID // by block: 1 + the last branch whose region held it
+	inside  []ir.BlockID // the same, but for that branch's join
 }
 
 // findDivergence takes the values that vary whatever their operands. The blocks must be sorted.
@@ -25,6 +26,7 @@ func findDivergence(f *ir.Func, isSource func(ir.Value) bool) *divergence {
 	d := &divergence{
 		f: f, dom: ir.Dominators(f), joins: postDominators(f), varies: make([]bool, f.NumValues()),
 		parted: make([]bool, len(f.Blocks)), visited: make([]ir.BlockID, len(f.Blocks)),
+		inside: make([]ir.BlockID, len(f.Blocks)),
 	}
 	d.loops = ir.FindLoops(f, d.dom)
 	for v := ir.Value(1); int(v) < len(d.varies); v++ {
@@ -49,6 +51,12 @@ func findDivergence(f *ir.Func, isSource func(ir.Value) bool) *divergence {
 func (d *divergence) part(branch ir.BlockID) {
 	f, join := d.f, d.joins[branch]
 	region := slices.Clone(f.Blocks[branch].Succs)
+	// The region of a branch in the same loop has all of this one's, so a long chain is walked once.
+	if outer := d.inside[branch] - 1; outer != ir.NoBlock && d.loops.Of[outer] == d.loops.Of[branch] {
+		if region = nil; join != ir.NoBlock {
+			region = append(region, join)
+		}
+	}
 	for i := 0; i < len(region); i++ {
 		b := region[i]
 		if d.visited[b] == branch+1 {
@@ -62,7 +70,7 @@ func (d *divergence) part(branch ir.BlockID) {
 			}
 		}
 		if b != join {
-			d.parted[b], region = true, append(region, f.Blocks[b].Succs...)
+			d.parted[b], d.inside[b], region = true, branch+1, append(region, f.Blocks[b].Succs...)
 		}
 	}
 }

@@ -46,7 +46,9 @@ func (a *allocator) enter(b ir.BlockID) {
 	}
 	a.avoided = 0
 	if l := a.block.loop; l != nil {
-		for _, p := range a.fn.blocks[l.first].phis {
+		const maxConsulted = 256 // or a huge loop would cost its phis times its blocks
+		phis := a.fn.blocks[l.first].phis
+		for _, p := range phis[:min(len(phis), maxConsulted)] {
 			if r := a.favourite[p.dst]; r != noReg {
 				a.avoided |= r.bit()
 			}
