@@ -61,6 +61,7 @@ func TestICD(t *testing.T) {
 	t.Run("cache", testDiskCache)
 	t.Run("piglit", testPiglit)
 	t.Run("checker", func(t *testing.T) { testChecker(t, trefoil) })
+	t.Run("capture", testCapture)
 	t.Run("api", func(t *testing.T) {
 		testHost(t, "testdata/api.c", map[string]string{"printing": "host, kernel 1, host"})
 	})
