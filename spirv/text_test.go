@@ -225,3 +225,10 @@ func BenchmarkDecode(b *testing.B) {
 		must(spirv.Decode(data))
 	}
 }
+
+func TestCarriageReturnEndsAComment(t *testing.T) {
+	m, err := spirv.Assemble([]byte("; SPIR-V\rOpCapability Kernel ; why\rOpCapability Addresses\r"))
+	if err != nil || len(m.Instructions) != 2 {
+		t.Errorf("got %v, %v", m, err)
+	}
+}

@@ -61,7 +61,7 @@ func TestLists(t *testing.T) {
 		{short, "1.5", "1.5 is not a whole number"},
 		{half, "70000", "70000 is too large for float16"},
 		{float, "1,,2", "a number is missing"},
-		{float, "1;2", "'1;2' is not a number"},
+		{float, "1:2", "'1:2' is not a number"},
 		{short3, "1,2", "each short3 takes 3 numbers, but the list has 2"},
 	} {
 		if got := describe(ParseList(c.t, c.text)); got != c.want {
@@ -199,4 +199,16 @@ func FuzzDecodeNPY(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestListsFromSpreadsheets(t *testing.T) {
+	for text, want := range map[string]string{
+		"1.5;2\r\n-3;4\r\n": "1.5, 2, -3, 4", `"1.5","2"`: "1.5, 2", "(3)": "3",
+		"1,5;2,5": "could be a decimal mark", "1\n(3.5)": "(3.5) could mean -3.5", `"1,000.5"`: "is not a number",
+	} {
+		a, err := ParseList(Vector(Float32, 1), text)
+		if err == nil && a.String() != want || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v and %v, want %s", text, a, err, want)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,15 +16,26 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// splitList takes commas or blanks between numbers. Brackets of any kind may group them.
+// splitList takes commas, semicolons or blanks between numbers. Brackets of any kind may group them.
 func splitList(text string) ([]string, error) {
+	if strings.Contains(text, ";") && strings.Contains(text, ",") {
+		return nil, errors.New("with both ';' and ',' a comma could be a decimal mark; write 1.5, not 1,5, and use one separator")
+	}
+	if lone := regexp.MustCompile(`\(([\d.]+)\)`).FindStringSubmatch(text); lone != nil && lone[0] != text {
+		return nil, fmt.Errorf("%s could mean -%s, as in a spreadsheet; write it without brackets", lone[0], lone[1])
+	}
 	var words []string
-	for part := range strings.SplitSeq(strings.TrimSuffix(text, ","), ",") {
+	for part := range strings.SplitSeq(strings.TrimSuffix(strings.ReplaceAll(text, ";", ","), ","), ",") {
 		fields := strings.FieldsFunc(part, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("()[]{}", r) })
 		if len(fields) == 0 {
 			return nil, errors.New("a number is missing")
 		}
-		words = append(words, fields...)
+		for _, word := range fields {
+			if len(word) > 2 && word[0] == '"' && word[len(word)-1] == '"' {
+				word = word[1 : len(word)-1]
+			}
+			words = append(words, word)
+		}
 	}
 	return words, nil
 }

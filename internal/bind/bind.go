@@ -129,6 +129,9 @@ func View(p *ir.Param, arg *capture.Arg, contents capture.Contents) (*array.Arra
 }
 
 func abbreviate(value string) string {
+	if first, _, several := strings.Cut(value, "\n"); several {
+		return strings.TrimSpace(first[:min(len(first), 40)]) + "..."
+	}
 	if len(value) > 200 {
 		return value[:40] + "..."
 	}

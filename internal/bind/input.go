@@ -112,7 +112,10 @@ func (args *Arguments) shaped(a *array.Array, err error) (*array.Array, error) {
 
 // explain replaces the error of a list with a better one, if the value was meant as something else.
 func explain(value string, err error) error {
-	if _, statErr := os.Stat(value); statErr == nil || strings.Contains(value, "/") {
+	if strings.Contains(value, "\n") { // the contents of a file
+		return err
+	}
+	if _, statErr := os.Stat(value); statErr == nil || strings.Contains(value, "/") && !strings.Contains(value, ",") {
 		return errors.New("a file must end in .npy, .png, .raw or .bin")
 	}
 	if value == "" || !strings.ContainsAny(value[:1], "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") {

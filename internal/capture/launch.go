@@ -231,9 +231,9 @@ func (l *Launch) ArgName(i int) string {
 func (l *Launch) validateArg(a *Arg) error {
 	switch {
 	case !slices.Contains([]Kind{KindValue, KindBuffer, KindNull, KindLocal, KindImage, KindSampler}, a.Kind):
-		return fmt.Errorf("there is no kind '%s'", a.Kind)
+		return fmt.Errorf("there is no kind '%s'; they are value, buffer, null, local, image and sampler", a.Kind)
 	case a.Access != ReadWrite && a.Access != ReadOnly && a.Access != WriteOnly:
-		return fmt.Errorf("there is no access '%s'", a.Access)
+		return fmt.Errorf("there is no access '%s'; they are read-only and write-only", a.Access)
 	case (a.Kind == KindValue) != (len(a.Value) > 0):
 		return errors.New(`"value" goes with the kind value, and with no other`)
 	case (a.Kind == KindSampler) != (a.Sampler != nil):

@@ -53,7 +53,7 @@ func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
 func (l *Lexer) scan() Token {
 	text, at := l.text, l.at
 	for comment := false; at < len(text) && (comment || isSpace(text[at]) || text[at] == ';'); at++ {
-		comment = text[at] == ';' || comment && text[at] != '\n'
+		comment = text[at] == ';' || comment && text[at] != '\n' && text[at] != '\r'
 	}
 	start := at
 	switch {
