@@ -36,6 +36,7 @@ const features = `
 	range of 1, range of 2, range of 3, several groups, narrow groups, odd groups, non-uniform groups, offset, huge offset`
 
 func TestNoFeatureIsRare(t *testing.T) {
+	t.Parallel()
 	const kernels, least = 3000, 30
 	counts := map[string]int{}
 	for seed := range uint64(kernels) {
@@ -57,6 +58,7 @@ func TestNoFeatureIsRare(t *testing.T) {
 
 // The generator's own labels could be wrong, or what it writes could be dead. This asks the compiler.
 func TestOperationsSurviveOptimisation(t *testing.T) {
+	t.Parallel()
 	const kernels, least = 800, 1
 	var counts [ir.NumOps]int
 	irreducible := 0

@@ -3,6 +3,7 @@ package kernelgen
 import "testing"
 
 func TestFaultyKernelsBuildAndMarkTheirLines(t *testing.T) {
+	t.Parallel()
 	for _, kind := range FaultKinds {
 		varieties := map[string]bool{}
 		for seed := range uint64(60) {

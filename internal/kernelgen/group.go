@@ -161,18 +161,18 @@ func (g *generator) atomic() *node {
 		template := "{ uint NEW = $1, OLD = 0, SEEN; while ((SEEN = atomic_cmpxchg(totals + $0, OLD, OLD + NEW)) != OLD) OLD = SEEN; }"
 		template = strings.NewReplacer("NEW", g.name("t"), "OLD", g.name("t"), "SEEN", g.name("t")).Replace(template)
 		return statementOf(template, g.index(totalsPerKind), x).has("global atomic", "compare and exchange")
-	case 4:
-		if g.modern {
-			template := "{ volatile global atomic_uint *cell = (volatile global atomic_uint *)sums + gid; sum += atomic_load_explicit(cell, memory_order_relaxed, memory_scope_device); " +
-				"mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_store_explicit(cell, $0, memory_order_relaxed, memory_scope_device); }"
-			return statementOf(template, x).has("global atomic", "atomic result")
-		}
 	case 2, 3: // on the work-item's own memory the result is known
 		to := pointee{pick(g, tInt, tUint, tUint, tUlong), pick(g, "global", "local"), true}
 		if address := g.addressOf(to, len(g.objects)); address != nil {
 			call := pick(g, "xchg($0, $1)", "cmpxchg($0, *$0 & ~1, $1)", "min($0, $1)", "max($0, $1)", "xor($0, $1)", "add($0, $1)")
 			return statementOf("{ "+to.declare("cell")+" = $0; "+to.typ.name+" x = $1; sum ^= atom_"+strings.NewReplacer("$0", "cell", "$1", "x").Replace(call)+"; }",
 				address, g.value(to.typ, 1)).has(to.space+" atomic", "atomic result")
+		}
+	case 4:
+		if g.modern {
+			template := "{ volatile global atomic_uint *cell = (volatile global atomic_uint *)sums + gid; sum += atomic_load_explicit(cell, memory_order_relaxed, memory_scope_device); " +
+				"mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_store_explicit(cell, $0, memory_order_relaxed, memory_scope_device); }"
+			return statementOf(template, x).has("global atomic", "atomic result")
 		}
 	}
 	cell := text(fmt.Sprintf("(totals + %d + $0)", kind*totalsPerKind), g.index(totalsPerKind))

@@ -7,6 +7,7 @@ import (
 
 // The command in ./seeds runs more, and reduces what fails.
 func TestKernelsAgree(t *testing.T) {
+	t.Parallel()
 	reference, all := Reference(), OnCPU()
 	for seed := range uint64(300) {
 		chosen := []Configuration{reference}
@@ -20,6 +21,7 @@ func TestKernelsAgree(t *testing.T) {
 }
 
 func TestSeedDecidesTheKernel(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(100) {
 		if a, b := Generate(seed).Launch(), Generate(seed).Launch(); !reflect.DeepEqual(a, b) {
 			t.Fatalf("seed %d gave two launches", seed)
@@ -28,6 +30,7 @@ func TestSeedDecidesTheKernel(t *testing.T) {
 }
 
 func TestSamplesCoverEveryConfiguration(t *testing.T) {
+	t.Parallel()
 	all := make([]Configuration, 12)
 	for i := range all {
 		all[i].Name = string(rune('a' + i))

@@ -112,12 +112,14 @@ func firstCaught(t *testing.T, pair []Configuration) (*Kernel, *Failure) {
 }
 
 func TestPlantedMiscompilesAreCaught(t *testing.T) {
+	t.Parallel()
 	for name, damage := range miscompiles {
-		t.Run(name, func(t *testing.T) { firstCaught(t, []Configuration{Reference(), broken(damage)}) })
+		t.Run(name, func(t *testing.T) { _, _ = firstCaught(t, []Configuration{Reference(), broken(damage)}) })
 	}
 }
 
 func TestReductionKeepsLittleButTheCause(t *testing.T) {
+	t.Parallel()
 	pair := []Configuration{Reference(), broken(miscompiles["a signed remainder is unsigned"])}
 	k, failure := firstCaught(t, pair)
 	source := k.Source

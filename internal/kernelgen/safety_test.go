@@ -12,6 +12,7 @@ import (
 
 // The reducer is sent on a random walk, on which it may keep any kernel that builds.
 func TestReductionKeepsKernelsSafe(t *testing.T) {
+	t.Parallel()
 	checker := check.New(cpu.New(cpu.Options{Threads: 1}))
 	configurations := []Configuration{Reference(), On("checked", checker, asBuilt)}
 	for seed := range uint64(12) {

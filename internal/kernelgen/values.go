@@ -122,10 +122,10 @@ func (g *generator) query() *node {
 
 // adapt turns any number into a t.
 func (g *generator) adapt(n *node, t *ctype) *node {
-	switch from := n.typ; {
-	case from.lanes == t.lanes:
+	switch n.typ.lanes {
+	case t.lanes:
 		return g.convert(n, t)
-	case from.lanes == 1:
+	case 1:
 		return valueOf(t, "("+t.name+")($0)", g.convert(n, t.element())).has("splat")
 	}
 	lanes := make([]int, t.lanes)
