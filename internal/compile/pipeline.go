@@ -56,7 +56,7 @@ var passes = []pass{
 	{name: "if-convert", function: opt.IfConvert},
 	{name: "known-values", only: hot, module: useKnownValues},
 	{name: "combine", only: hot, function: opt.Combine},
-	{name: "unroll", only: hot, function: opt.Unroll},
+	{name: "unroll", only: hot, function: opt.UnrollHot},
 	{name: "select-elements", only: hot, function: opt.SelectElements},
 	{name: "forward", only: hot, function: opt.Forward},
 	{name: "if-convert", only: hot, function: opt.IfConvert},

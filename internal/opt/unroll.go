@@ -20,6 +20,7 @@ const (
 
 	maxFreedArray = 1024 // bytes; a larger one would only come back as spills
 	callCost      = 10
+	maxStages     = 12
 
 	// A function's growth, beyond twice its size. Requests may take four times as much.
 	baseUnrollBudget = 24000
@@ -29,14 +30,20 @@ const (
 // Unroll replaces loops by a copy of the body for each trip, and promotes what that frees. A loop
 // with a barrier stays, unless the source asks. There is no partial unrolling: a request for n
 // copies is met if the loop has no more trips than that.
-func Unroll(f *ir.Func) {
+func Unroll(f *ir.Func) { unroll(f, false) }
+
+// UnrollHot is Unroll, and also takes the short loops with barriers that trees and butterflies are
+// made of. The distances between their work-items are then constants.
+func UnrollHot(f *ir.Func) { unroll(f, true) }
+
+func unroll(f *ir.Func, hot bool) {
 	budget, spent := baseUnrollBudget+2*size(f), 0
 	for range maxUnrollRounds {
 		if f.SortBlocks(); !hasCycle(f) {
 			return
 		}
 		shrink(f)
-		u := unroller{f: f, budget: budget, spent: spent}
+		u := unroller{f: f, hot: hot, budget: budget, spent: spent}
 		u.dom, u.forest = ir.CanonicalLoops(f)
 		if !u.round() {
 			return
@@ -57,6 +64,7 @@ type unroller struct {
 	dom           *ir.DomTree
 	forest        *ir.LoopForest
 	budget, spent int
+	hot           bool
 
 	bounds  []bound // by header
 	bounded []bool  // by header
@@ -216,6 +224,8 @@ func (u *unroller) worthwhile(loop *ir.Loop) bool {
 		return true // the body runs once
 	case request == ir.UnrollFully || int(request) >= limit.trips:
 		allowed, budget = requestedUnrollCost, 4*budget
+	case synchronises && u.hot && limit.exact && limit.trips <= maxStages && hasStages(f, loop):
+		allowed = tableUnrollCost
 	case synchronises:
 	case freesArray:
 		allowed = arrayUnrollCost
@@ -230,6 +240,22 @@ func (u *unroller) worthwhile(loop *ir.Loop) bool {
 	}
 	u.spent += copied * limit.trips
 	return true
+}
+
+// hasStages reports whether a loop has a counter that is doubled or halved, or that shifts something.
+func hasStages(f *ir.Func, loop *ir.Loop) bool {
+	phis, back := f.Phis(loop.Header), f.PredIndex(loop.Header, loop.Latches[0])
+	for _, b := range loop.Blocks {
+		for _, v := range f.Blocks[b].Values {
+			switch n := nodeOf(f, v); n.op {
+			case ir.OpShl, ir.OpLShr, ir.OpAShr, ir.OpMul, ir.OpSDiv, ir.OpUDiv:
+				if slices.Contains(phis, n.x) && f.Arg(n.x, back) == v || n.op == ir.OpShl && slices.Contains(phis, n.y) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // unroll peels every full trip. The loop itself stays as the last, which leaves at the test.

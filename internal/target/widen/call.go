@@ -116,7 +116,7 @@ func (w *widener) emitVersion(c *callee, v *version) {
 		v.wide.Params = append(v.wide.Params, ir.Param{Name: "mask", Type: out.maskType()})
 		mask = v.wide.Param(len(params))
 	}
-	e := out.newEmitter(w.analyse(c.structure, v.params, c.slotStrides), params)
+	e := out.newEmitter(w.analyse(c.structure, v.params, nil, c.slotStrides), params)
 	e.emit(mask)
 	if c.f.Result != ir.Void {
 		v.wide.Result = out.formType(c.f.Result, w.resultShape())

@@ -5,6 +5,7 @@ package widen
 // the next, which is all that a barrier asks.
 
 import (
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -16,8 +17,6 @@ import (
 type driver struct {
 	*output
 	cut
-	args        int // the kernel's parameters are its arguments, then ids, then any slots
-	ids         []id
 	shapes      []shape
 	slotStrides []int64    // of a kernel without barriers
 	private     []ir.Value // for each slot of a kernel with barriers: the copies of all vectors
@@ -51,11 +50,33 @@ func idShapes(args int, ids []id, acrossGroup bool) []shape {
 	return shapes
 }
 
-func (w *widener) emitKernel(kernel *structure, ids []id) *ir.Func {
+// idLows tells, for each of the kernel's parameters, how a vector's first id is aligned.
+func (w *widener) idLows() []lowBits {
+	lows := make([]lowBits, w.args+len(w.ids))
+	for i, id := range w.ids {
+		switch size := w.Facts.LocalSize[0]; {
+		case id.dim != 0:
+		case id.kind == ir.QueryLocalID:
+			lows[w.args+i] = lowBitsOf(bits.TrailingZeros(uint(w.width)), 0)
+		case id.kind == ir.QueryGlobalID && w.Facts.ZeroOffset && size != 0:
+			lows[w.args+i] = lowBitsOf(bits.TrailingZeros(uint(w.width)|uint(size)), 0)
+		}
+	}
+	return lows
+}
+
+// idParam returns the kernel's parameter for an id, which it adds if need be.
+func (w *widener) idParam(kernel *ir.Func, wanted id) ir.Value {
+	if !slices.Contains(w.ids, wanted) {
+		w.ids, kernel.Params = append(w.ids, wanted), append(kernel.Params, ir.Param{Name: "id", Type: ir.I64})
+	}
+	return kernel.Param(w.args + slices.Index(w.ids, wanted))
+}
+
+func (w *widener) emitKernel(kernel *structure) *ir.Func {
 	f := kernel.f
-	args := len(f.Params) - len(ids)
-	entry := &ir.Func{Name: f.Name, Params: slices.Clone(f.Params[:args]), Pos: f.Pos}
-	d := driver{output: w.newOutput(entry), args: args, ids: ids, shapes: idShapes(args, ids, false)}
+	entry := &ir.Func{Name: f.Name, Params: slices.Clone(f.Params[:w.args]), Pos: f.Pos}
+	d := driver{output: w.newOutput(entry), shapes: idShapes(w.args, w.ids, false)}
 	d.slotStrides = interleaveSlots(f, w.width)
 	if w.barriers {
 		d.cutKernel(f)
@@ -71,7 +92,7 @@ func (w *widener) emitKernel(kernel *structure, ids []id) *ir.Func {
 			d.runRegions(groupID)
 			return
 		}
-		a := w.analyse(kernel, d.shapes, d.slotStrides)
+		a := w.analyse(kernel, d.shapes, w.idLows(), d.slotStrides)
 		d.forEachVector(groupID, func(at position) { d.newEmitter(a, d.kernelParams(at)).emit(at.mask) })
 	})
 	d.Return(ir.None)
@@ -212,7 +233,7 @@ func (d *driver) runRegion(r *region, resumed bool, groupID [3]ir.Value) []int {
 	if d.ragged || returns(r.f) {
 		exits = append(exits, 0)
 	}
-	a := d.analyse(restructure(r.f), shapes, nil)
+	a := d.analyse(restructure(r.f), shapes, d.idLows(), nil)
 	d.vars.write(d.next, d.Block, d.F.Const(ir.I32, 0))
 	d.forEachVector(groupID, func(at position) {
 		skip := ir.NoBlock

@@ -138,7 +138,7 @@ func (e *emitter) isCheapWhenIdle(b ir.BlockID) bool {
 
 func (e *emitter) body(b ir.BlockID) {
 	values := e.src.Blocks[b].Values
-	e.groups = e.findGroups(values)
+	e.groups = e.a.findGroups(values)
 	for _, v := range values[:len(values)-1] {
 		e.Pos = e.src.Instr(v).Pos
 		e.instruction(v)
@@ -233,6 +233,9 @@ func (e *emitter) instruction(v ir.Value) {
 		case in.Op != ir.OpPtrAdd || s.isUniform() && e.a.shape(e.src.Arg(v, 1)).isUniform():
 			// Steps that move are left to scalar, even if they cancel: in an idle lane 0 one may have wrapped.
 			e.define(v, e.copyOp(v, in.Type, e.scalar))
+			if s.kind == likely && isSlow(in.Op) {
+				e.vector(v) // here, and not again by each cold path in a loop
+			}
 		}
 	}
 }

@@ -3,7 +3,11 @@ package widen
 // A varying value is held as a vector. Any other is held as the scalar of lane 0, and its vector
 // is made where it is needed; value numbering and invariant motion tidy up afterwards.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
 
 // form is what stands for a source value in the output.
 type form struct {
@@ -142,6 +146,9 @@ func (e *emitter) vector(v ir.Value) ir.Value {
 	case f.vector != ir.None:
 	case s.kind == likely:
 		f.vector = e.copyOp(v, e.wide(e.src.Type(v)), e.vector)
+	case s.kind == patterned:
+		steps := e.constantVector(e.src.Type(v), func(lane int) int64 { return e.a.patterns[v][lane] })
+		f.vector = e.Op(ir.OpAdd, e.Splat(e.scalar(v), e.width), steps)
 	default:
 		f.vector = e.progression(e.scalar(v), s.stride)
 	}
@@ -162,14 +169,17 @@ func (e *emitter) holds(v ir.Value) ir.Value {
 	if s.kind != likely {
 		return ir.None
 	}
-	all := ir.None
-	switch op := e.src.Op(v); op {
-	case ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax, ir.OpAnd, ir.OpURem, ir.OpSRem:
-		return e.allLanes(e.Op(ir.OpEq, e.vector(v), e.progression(e.scalar(v), s.stride)))
-	case ir.OpPtrAdd:
+	all, moves := ir.None, slices.ContainsFunc(e.src.Args(v), func(arg ir.Value) bool { return e.a.shape(arg).stride != 0 })
+	switch op := e.src.Op(v); {
+	case op == ir.OpPtrAdd:
 		addr := e.a.address(v)
 		return e.addressHolds(&addr)
-	case ir.OpSExt, ir.OpZExt:
+	case !moves:
+	case op >= ir.OpSMin && op <= ir.OpUMax, op == ir.OpAnd:
+		return e.allLanes(e.Op(ir.OpEq, e.vector(v), e.progression(e.scalar(v), s.stride)))
+	case op >= ir.OpSDiv && op <= ir.OpURem, op == ir.OpLShr, op == ir.OpAShr:
+		all = e.inOnePeriod(op, e.src.Arg(v, 0), e.src.Arg(v, 1))
+	case op == ir.OpSExt, op == ir.OpZExt:
 		// The lanes between the first and the last cannot wrap unless the last does.
 		span := int64(e.width-1) * s.stride
 		last := e.Convert(op, e.src.Type(v), e.OpImm(ir.OpAdd, e.scalar(e.src.Arg(v, 0)), span))
@@ -179,6 +189,21 @@ func (e *emitter) holds(v ir.Value) ir.Value {
 		all = e.both(all, e.holds(arg))
 	}
 	return all
+}
+
+// inOnePeriod tests whether the lanes of a rising x all give one quotient when op divides them by y.
+func (e *emitter) inOnePeriod(op ir.Op, x, y ir.Value) ir.Value {
+	span, first, by := int64(e.width-1)*e.a.shape(x).stride, e.scalar(x), e.scalar(y)
+	last := e.OpImm(ir.OpAdd, first, span)
+	positive := e.OpImm(ir.OpSLt, e.Not(e.Op(ir.OpOr, e.Op(ir.OpOr, first, last), by)), 0)
+	if op == ir.OpLShr || op == ir.OpAShr {
+		return e.both(positive, e.Op(ir.OpEq, e.Op(op, first, by), e.Op(op, last, by)))
+	}
+	rest := ir.OpURem
+	if op == ir.OpSDiv || op == ir.OpSRem {
+		rest = ir.OpSRem
+	}
+	return e.both(positive, e.Op(ir.OpULt, e.OpImm(ir.OpAdd, e.Op(rest, first, by), span), by))
 }
 
 // both joins two conditions, of which None always holds.
@@ -192,6 +217,17 @@ func (out *output) both(x, y ir.Value) ir.Value {
 // either emits usual where cond holds and rare where it does not, and returns the result of
 // whichever ran. A cond of None always holds.
 func (out *output) either(cond ir.Value, usual, rare func() ir.Value) ir.Value {
+	listed := func(side func() ir.Value) func() []ir.Value {
+		return func() []ir.Value { return []ir.Value{side()} }
+	}
+	if cond == ir.None {
+		return usual()
+	}
+	return out.eitherOf(cond, listed(usual), listed(rare))[0]
+}
+
+// eitherOf is either for any number of results.
+func (out *output) eitherOf(cond ir.Value, usual, rare func() []ir.Value) []ir.Value {
 	if cond == ir.None {
 		return usual()
 	}
@@ -199,15 +235,17 @@ func (out *output) either(cond ir.Value, usual, rare func() ir.Value) ir.Value {
 	join := newBlockLike(&out.Builder)
 	out.F.Blocks[sides[1]].Cold = true
 	out.Branch(cond, sides[0], sides[1])
-	var results [2]ir.Value
-	for i, side := range [2]func() ir.Value{usual, rare} {
+	var results [2][]ir.Value
+	for i, side := range [2]func() []ir.Value{usual, rare} {
 		out.Block = sides[i]
 		results[i] = side()
 		out.Jump(join)
 	}
 	out.Block = join
-	if t := out.F.Type(results[0]); t != ir.Void {
-		return out.F.NewPhi(join, t, results[:]...)
+	for i, x := range results[0] {
+		if t := out.F.Type(x); t != ir.Void {
+			results[0][i] = out.F.NewPhi(join, t, x, results[1][i])
+		}
 	}
-	return ir.None
+	return results[0]
 }

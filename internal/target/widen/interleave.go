@@ -10,91 +10,6 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-const (
-	maxFields     = 32
-	maxOpenGroups = 8
-)
-
-// accessGroup is loads, or stores, of one size within one record. Loads are done at the place of
-// the first, and stores at that of the last.
-type accessGroup struct {
-	address // offset is that of the lowest member
-	op      ir.Op
-	size    int64
-	end     int64 // just after the highest member
-	members []member
-}
-
-type member struct {
-	access ir.Value
-	offset int64
-}
-
-func (g *accessGroup) admits(op ir.Op, addr *address, size int64) bool {
-	return g.op == op && g.base == addr.base && g.size == size && (addr.offset-g.offset)%size == 0 &&
-		max(g.end, addr.offset+size)-min(g.offset, addr.offset) <= g.shape.stride
-}
-
-// findGroups returns the group of each access of a block that is best done in one.
-func (e *emitter) findGroups(values []ir.Value) map[ir.Value]*accessGroup {
-	if e.width == 1 {
-		return nil
-	}
-	var open, all []*accessGroup
-	for _, v := range values {
-		in := e.src.Instr(v)
-		if !in.Op.Has(ir.Reads | ir.Writes) {
-			continue
-		}
-		if in.Op != ir.OpLoad && in.Op != ir.OpStore || in.Flags&ir.Volatile != 0 {
-			open = nil
-			continue
-		}
-		addr, size := e.a.address(e.src.Arg(v, 0)), int64(accessType(e.src, v).Size())
-		var own *accessGroup
-		if i := slices.IndexFunc(open, func(g *accessGroup) bool { return g.admits(in.Op, &addr, size) }); i >= 0 {
-			own = open[i]
-		}
-		open = slices.DeleteFunc(open, func(g *accessGroup) bool {
-			return g != own && (g.op == ir.OpStore || in.Op == ir.OpStore) && e.mayOverlap(g.root, addr.root)
-		})
-		if stride := addr.shape.stride; own == nil && addr.shape.kind == strided && stride > size && stride%size == 0 && stride/size <= maxFields {
-			own = &accessGroup{address: addr, op: in.Op, size: size, end: addr.offset + size}
-			open, all = append(open[max(0, len(open)+1-maxOpenGroups):], own), append(all, own)
-		}
-		if own != nil {
-			own.offset, own.end = min(own.offset, addr.offset), max(own.end, addr.offset+size)
-			own.members = append(own.members, member{v, addr.offset})
-		}
-	}
-	var groups map[ir.Value]*accessGroup
-	for _, g := range all {
-		if !e.pays(g) {
-			continue
-		}
-		if groups == nil {
-			groups = map[ir.Value]*accessGroup{}
-		}
-		for _, m := range g.members {
-			groups[m.access] = g
-		}
-	}
-	return groups
-}
-
-// mayOverlap reports whether two roots may point into one object.
-func (e *emitter) mayOverlap(p, q ir.Value) bool {
-	f := e.src
-	if x, y := f.Type(p).Space, f.Type(q).Space; x != y && x != ir.SpaceGeneric && y != ir.SpaceGeneric {
-		return false
-	}
-	isObject := func(root ir.Value) bool {
-		in := f.Instr(root)
-		return in.Op == ir.OpSlot || in.Op == ir.OpGlobal || in.Op == ir.OpParam && f.Params[in.Aux].NoAlias
-	}
-	return p == q || !isObject(p) || !isObject(q)
-}
-
 // covered has a bit for each field of the record that is accessed.
 func (g *accessGroup) covered() (fields uint64) {
 	for _, m := range g.members {
@@ -109,20 +24,20 @@ func (g *accessGroup) isComplete() bool {
 
 // unit is the size of the lanes in which a group is moved. Narrow fields share a lane where that
 // touches nothing that the program does not, or else nothing beyond an aligned word.
-func (e *emitter) unit(g *accessGroup) int64 {
+func (g *accessGroup) unit() int64 {
 	unit := max(g.size, int64(alignAt(4, g.shape.stride)))
 	if g.isComplete() || g.op == ir.OpLoad && slices.ContainsFunc(g.members, func(m member) bool {
-		return (m.offset-g.offset)%unit == 0 && int64(e.src.Instr(m.access).Aux) >= unit
+		return (m.offset-g.offset)%unit == 0 && m.align >= unit
 	}) {
 		return unit
 	}
 	return g.size
 }
 
-func (e *emitter) pays(g *accessGroup) bool {
-	unit := e.unit(g)
+func (a *analysis) interleavingPays(g *accessGroup) bool {
+	unit := g.unit()
 	vectors := int(g.shape.stride / unit)
-	if g.op == ir.OpStore && !g.isComplete() && !e.Machine.FastMasked(ir.OpMaskedLoad, e.wide(ir.Int(8*int(unit)))) {
+	if g.op == ir.OpStore && !g.isComplete() && !a.machine.FastMasked(ir.OpMaskedLoad, ir.Int(8*int(unit)).Vec(a.width)) {
 		return false
 	}
 	if vectors&(vectors-1) != 0 {
@@ -141,8 +56,12 @@ func (e *emitter) chunkMask(i, n int, used uint64) ir.Value {
 	return e.Op(ir.OpAnd, mask, wanted)
 }
 
-func (e *emitter) loadGroup(g *accessGroup) {
-	unit := e.unit(g)
+func (e *emitter) moveInterleaved(g *accessGroup) []ir.Value {
+	if g.op == ir.OpStore {
+		e.storeInterleaved(g)
+		return nil
+	}
+	unit := g.unit()
 	t, n := e.wide(ir.Int(8*int(unit))), int(g.shape.stride/unit)
 	first, chunks := e.firstAddress(&g.address), make([]ir.Value, n)
 	for i := range chunks {
@@ -153,36 +72,22 @@ func (e *emitter) loadGroup(g *accessGroup) {
 		}
 		chunks[i] = e.loadVector(t, e.Offset(first, int64(i*t.Size())), e.chunkMask(i, n, used), 0)
 	}
-	fields := e.unzip(chunks)
-	for _, m := range g.members {
-		at, want := m.offset-g.offset, e.wide(e.src.Type(m.access))
-		x := fields[at/unit]
-		if at%unit != 0 {
-			x = e.OpImm(ir.OpLShr, x, 8*(at%unit))
-		}
-		e.define(m.access, fromBits(&e.Builder, want, e.Resize(e.wide(ir.Int(want.Bits())), x, false)))
+	fields, loaded := e.unzip(chunks), make([]ir.Value, len(g.members))
+	for i, m := range g.members {
+		loaded[i] = e.cutOut(fields[(m.offset-g.offset)/unit], (m.offset-g.offset)%unit, g.lane())
 	}
+	return loaded
 }
 
-func (e *emitter) storeGroup(g *accessGroup) {
-	unit := e.unit(g)
+func (e *emitter) storeInterleaved(g *accessGroup) {
+	unit, members := g.unit(), g.fields()
 	t, n := e.wide(ir.Int(8*int(unit))), int(g.shape.stride/unit)
 	fields := slices.Repeat([]ir.Value{e.F.Undef(t)}, n)
-	var used, written uint64
-	for _, m := range slices.Backward(g.members) {
-		at := m.offset - g.offset
-		if written>>(at/g.size)&1 != 0 {
-			continue // a later store wins
+	var used uint64
+	for i := range fields {
+		if packed := e.pack(members, g.offset+int64(i)*unit, unit); packed != ir.None {
+			fields[i], used = packed, used|1<<i
 		}
-		written |= 1 << (at / g.size)
-		x := e.Resize(t, toBits(&e.Builder, e.vector(e.src.Arg(m.access, 1))), false)
-		if at%unit != 0 {
-			x = e.OpImm(ir.OpShl, x, 8*(at%unit))
-		}
-		if used>>(at/unit)&1 != 0 {
-			x = e.Op(ir.OpOr, fields[at/unit], x)
-		}
-		fields[at/unit], used = x, used|1<<(at/unit)
 	}
 	first := e.firstAddress(&g.address)
 	for i, chunk := range e.zip(fields) {
@@ -238,19 +143,36 @@ func (out *output) zip(fields []ir.Value) []ir.Value {
 // regroup makes as many vectors as it is given; source says where each lane is in the given ones,
 // taken end to end.
 func (out *output) regroup(given []ir.Value, source func(vector, lane int) int) []ir.Value {
-	width, made := out.width, slices.Repeat(given[:1], len(given))
+	made := make([]ir.Value, len(given))
 	for i := range made {
-		for j := 1; j < len(given); j++ {
-			made[i] = out.pick(made[i], given[j], func(lane int) int {
-				switch at := source(i, lane); {
-				case at/width == j:
-					return width + at%width
-				case at/width == 0 && j == 1:
-					return at
-				}
-				return lane
-			})
+		made[i] = out.assemble(given, func(lane int) int { return source(i, lane) })
+	}
+	return made
+}
+
+// assemble is regroup for one vector. A lane whose source is -1 may hold anything.
+func (out *output) assemble(given []ir.Value, source func(lane int) int) ir.Value {
+	width := out.width
+	var at [maxWidth]int
+	var used []int
+	for lane := range width {
+		if at[lane] = source(lane); at[lane] >= 0 && !slices.Contains(used, at[lane]/width) {
+			used = append(used, at[lane]/width)
 		}
+	}
+	slices.Sort(used)
+	made := given[used[0]]
+	for step, j := range used[min(1, len(used)-1):] {
+		made = out.pick(made, given[j], func(lane int) int {
+			switch {
+			case at[lane] < 0:
+			case at[lane]/width == used[0] && step == 0:
+				return at[lane] % width
+			case at[lane]/width == j:
+				return width + at[lane]%width
+			}
+			return lane
+		})
 	}
 	return made
 }

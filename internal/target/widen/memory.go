@@ -97,7 +97,7 @@ func (e *emitter) load(v ir.Value) {
 	}
 	if group := e.groups[v]; group != nil {
 		if v == group.members[0].access {
-			e.loadGroup(group)
+			e.moveGroup(group)
 		}
 		return
 	}
@@ -105,6 +105,12 @@ func (e *emitter) load(v ir.Value) {
 	gather := func() ir.Value {
 		pointer, indices, scale := e.indexed(ptr, &addr)
 		return e.Flag(e.Emit(ir.OpGather, t, scale, pointer, indices, e.mask), in.Flags)
+	}
+	if addr.shape.isLikelyUniform() && in.Flags&ir.Volatile == 0 {
+		e.define(v, e.either(e.addressHolds(&addr), func() ir.Value {
+			return e.Splat(e.Load(in.Type, e.firstAddress(&addr), int(in.Aux)), e.width)
+		}, gather))
+		return
 	}
 	if !isConsecutive(addr.shape, in.Type) {
 		e.define(v, gather())
@@ -124,7 +130,7 @@ func (e *emitter) store(v ir.Value) {
 	}
 	if group := e.groups[v]; group != nil {
 		if v == group.members[len(group.members)-1].access {
-			e.storeGroup(group)
+			e.moveGroup(group)
 		}
 		return
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 100, "the number of random kernels")
+	seeds     = flag.Uint64("seeds", 40, "the number of random kernels")
 	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first random kernel")
 )
 

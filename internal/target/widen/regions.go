@@ -54,7 +54,7 @@ func (w *widener) cutAtBarriers(f *ir.Func, inVector, whole []shape) cut {
 	s := restructure(f)
 	group := &analysis{structure: s, params: whole, acrossGroup: true, synchronises: w.synchronises, racing: opt.RacingLoads(f)}
 	c := cutter{
-		f: f, inVector: w.analyse(s, inVector, nil), whole: group.run(),
+		f: f, inVector: w.analyse(s, inVector, w.idLows(), nil), whole: group.run(),
 		resumes: make([]*region, len(f.Blocks)), carriedAs: map[ir.Value]*carried{},
 	}
 	c.regions = []*region{{}}
@@ -62,7 +62,7 @@ func (w *widener) cutAtBarriers(f *ir.Func, inVector, whole []shape) cut {
 		if values := f.Blocks[b].Values; len(values) > 1 && f.Op(values[len(values)-2]) == ir.OpBarrier {
 			c.resumes[b] = &region{start: f.Blocks[b].Succs[0]}
 			c.regions = append(c.regions, c.resumes[b])
-			c.ragged = c.ragged || len(c.whole.blocks[b].waiting) > 0
+			c.ragged = c.ragged || len(c.whole.blocks[b].waiting) > 0 && !slices.Contains(w.reachedByAll, values[len(values)-2])
 		}
 	}
 	c.findLive()

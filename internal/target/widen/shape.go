@@ -16,7 +16,9 @@ const (
 	// strided: each active lane holds the lane before it plus the stride, with wrap-around. A
 	// stride of 0 makes the value uniform.
 	strided
-	// likely: strided except at an edge, as after a clamp or an extension. An access checks.
+	// patterned: each lane differs from lane 0 by a constant of its own. See patterns.go.
+	patterned
+	// likely: strided except at an edge, as after a clamp, a division or an extension. An access checks.
 	likely
 	varying
 )
@@ -28,7 +30,7 @@ type shape struct {
 }
 
 // maxLikelyDepth bounds the code that is emitted again wherever a likely value is used.
-const maxLikelyDepth = 10
+const maxLikelyDepth = 14
 
 var (
 	uniformShape = shape{kind: strided}
@@ -39,9 +41,11 @@ func stridedShape(stride int64) shape { return shape{kind: strided, stride: stri
 
 func (s shape) isUniform() bool { return s == uniformShape }
 
-// exact gives up what only an access could check.
+func (s shape) isLikelyUniform() bool { return s.kind == likely && s.stride == 0 }
+
+// exact gives up what only an access could use.
 func (s shape) exact() shape {
-	if s.kind == likely {
+	if s.kind == likely || s.kind == patterned {
 		return varyingShape
 	}
 	return s
@@ -53,7 +57,7 @@ func (s shape) plus(other shape, factor int64, t ir.Type) shape {
 	if sum.kind == likely {
 		sum.depth++
 	}
-	if sum.kind == varying || sum.kind == likely && (sum.stride == 0 || sum.depth > maxLikelyDepth) {
+	if sum.kind == varying || s.kind == patterned || other.kind == patterned || sum.depth > maxLikelyDepth {
 		return varyingShape
 	}
 	return sum
@@ -69,13 +73,19 @@ type analysis struct {
 	slotStrides  []int64
 	scalar       bool // there is one lane, so that everything is uniform
 	smallObjects bool
+	width        int
+	machine      *Machine
+	hot          bool // patterns, quotients and records are worth looking for
+	paramLows    []lowBits
 	// acrossGroup: the lanes are a whole work-group, which does not run in step. If it also
 	// synchronises other than by barriers, one address may give its work-items different values.
 	acrossGroup, synchronises bool
 	racing                    []bool // across a group: the loads of which the same is true in any case
 
-	shapes []shape
-	blocks []blockPlan
+	shapes   []shape
+	blocks   []blockPlan
+	lows     []lowBits
+	patterns map[ir.Value]*pattern
 }
 
 func (a *analysis) run() *analysis {
@@ -84,17 +94,24 @@ func (a *analysis) run() *analysis {
 	if a.scalar {
 		return a
 	}
+	if a.hot {
+		a.lows, a.patterns = make([]lowBits, f.NumValues()), map[ir.Value]*pattern{}
+	}
 	for again := true; again; {
 		again = false
 		for b := range ir.BlockID(len(f.Blocks)) {
 			a.planEntry(b)
 			for _, v := range f.Blocks[b].Values {
-				a.shapes[v] = a.transfer(v)
+				if a.shapes[v] = a.transfer(v); a.hot {
+					if a.lows[v] = (lowBits{}); a.shapes[v].kind <= patterned {
+						a.lows[v] = a.deriveLow(v)
+					}
+				}
 			}
 			again = a.planExit(b) || again
 			if a.isLatch(b) {
 				for _, phi := range f.Phis(f.Blocks[b].Succs[0]) {
-					again = again || a.phiShape(phi) != a.shapes[phi]
+					again = again || a.phiShape(phi) != a.shapes[phi] || a.hot && a.shapes[phi].kind == strided && a.phiLow(phi) != a.lows[phi]
 				}
 			}
 		}
@@ -154,8 +171,10 @@ func (a *analysis) transfer(v ir.Value) shape {
 			return varyingShape
 		}
 	}
-	worst := uniformShape
+	worst, all, moves := uniformShape, uniformShape, false
 	for _, arg := range a.f.Args(v) {
+		all = all.plus(a.shape(arg), 0, ir.I64)
+		moves = moves || a.shape(arg).stride != 0
 		if s := a.shape(arg); !s.isUniform() && s.kind >= worst.kind {
 			worst = s
 		}
@@ -165,8 +184,19 @@ func (a *analysis) transfer(v ir.Value) shape {
 		return worst
 	case op == ir.OpPtrAdd:
 		return a.address(v).shape
+	case all.kind == likely && !moves && op.Pure() && a.f.Type(v).IsInt():
+		return shape{likely, all.depth, 0}
 	}
-	return a.arithmetic(v)
+	s := varyingShape
+	if all.kind != varying {
+		s = a.arithmetic(v)
+	}
+	if a.hot && s.kind != strided && worst.kind <= patterned {
+		if exact, found := a.exactShape(v); found {
+			return exact
+		}
+	}
+	return s
 }
 
 // arithmetic is the shape of an op whose operands are strided or likely, and not all uniform.
@@ -202,6 +232,13 @@ func (a *analysis) arithmetic(v ir.Value) shape {
 	case ir.OpAnd, ir.OpURem, ir.OpSRem:
 		if y.isUniform() && x.stride == 1 && (!constant || isLongPeriod(op, n)) {
 			return x.doubt(t)
+		}
+	case ir.OpUDiv, ir.OpSDiv, ir.OpLShr, ir.OpAShr:
+		if op == ir.OpLShr || op == ir.OpAShr {
+			n = 1 << min(n&int64(t.Bits()-1), 32)
+		}
+		if a.hot && y.isUniform() && x.stride == 1 && t.Bits() >= 32 && (!constant || n >= 2*int64(a.width)) {
+			return shape{kind: likely}.plus(x, 0, t)
 		}
 	case ir.OpSelect:
 		if x.isUniform() && y.kind == strided && y == a.shape(args[2]) {

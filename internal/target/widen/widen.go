@@ -22,6 +22,8 @@ type Machine struct {
 	// FastMasked reports whether an OpMaskedLoad or OpMaskedStore of a type costs about as much as
 	// a plain access.
 	FastMasked func(op ir.Op, t ir.Type) bool
+	// ShuffleCost is the cycles that it takes to fill a register with any lanes of two others.
+	ShuffleCost float64
 }
 
 // Options says how to widen a kernel.
@@ -49,6 +51,12 @@ type widener struct {
 	linear       bool // vectors span the rows of a group
 	callees      map[*ir.Func]*callee
 	serial       *widener // of width 1, for the functions that lanes call in turn
+
+	// The kernel's parameters are its arguments, then ids, then any slots.
+	args int
+	ids  []id
+	// reachedByAll lists the barriers that a work-group is known to reach whole or not at all.
+	reachedByAll []ir.Value
 }
 
 // Kernel widens the last function of m, and uses m up. The last function of the result is the
@@ -69,16 +77,23 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	if w.Optimise && w.Width <= 1 && w.Facts.Tuning.Width <= 1 && slices.ContainsFunc(m.Funcs, hasVectors) {
 		withVectors = ir.Extract(kernel)
 	}
-	body, ids := w.prepare(m, false)
-	choice = w.chooseWidth(m, body, ids, withVectors)
+	body, hot := w.prepare(m, false), w.Optimise && w.Facts.Hot
+	w.width = w.Machine.RegisterBytes / 4 // for the analyses that come before the choice
+	if hot && slices.Max(body.depth) > 0 {
+		body = w.unrollRowWalks(body)
+	}
+	choice = w.chooseWidth(m, body, withVectors)
 	w.width = choice.Width
 	if w.width == 1 && withVectors != nil {
 		m = withVectors
-		body, ids = w.prepare(m, true)
+		body = w.prepare(m, true)
+	}
+	if hot && w.width > 1 {
+		body = w.orderLoops(m, body)
 	}
 	w.after("structure", m)
 
-	entry := w.emitKernel(body, ids)
+	entry := w.emitKernel(body)
 	wide = ir.Reachable(entry)
 	w.after("widen", wide)
 
@@ -101,8 +116,8 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	return wide, choice
 }
 
-// prepare brings a module to the form that is widened, and returns its kernel and the ids it takes.
-func (w *widener) prepare(m *ir.Module, keepVectors bool) (*structure, []id) {
+// prepare brings a module to the form that is widened, and returns its kernel.
+func (w *widener) prepare(m *ir.Module, keepVectors bool) *structure {
 	before := make([]int, len(m.Funcs))
 	for i, f := range m.Funcs {
 		before[i] = f.NumValues()
@@ -117,21 +132,35 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) (*structure, []id) {
 			opt.ExpandDivisions(f)
 		}
 	}
-	ids := lowerQueries(m, &w.Facts)
 	kernel := m.Funcs[len(m.Funcs)-1]
+	w.args = len(kernel.Params)
+	w.ids = lowerQueries(m, &w.Facts)
 	if countOps(kernel, ir.OpBarrier) > manyBarriers {
 		isolateBarriers(kernel)
 		opt.ShortenLives(kernel)
 	}
-	return restructure(kernel), ids
+	return restructure(kernel)
 }
 
-func (w *widener) analyse(s *structure, params []shape, slotStrides []int64) *analysis {
-	a := &analysis{structure: s, params: params, slotStrides: slotStrides, scalar: w.width == 1, smallObjects: w.Facts.SmallObjects}
-	if a.run(); w.Diverges != nil {
+// analyse serves code that is about to be emitted.
+func (w *widener) analyse(s *structure, params []shape, lows []lowBits, slotStrides []int64) *analysis {
+	a := w.newAnalysis(s, params, lows, slotStrides).run()
+	if w.Diverges != nil {
 		a.eachDivergence(w.Diverges)
 	}
 	return a
+}
+
+// analyseKernel serves a kernel whose slots have not been interleaved yet.
+func (w *widener) analyseKernel(kernel *structure) *analysis {
+	return w.newAnalysis(kernel, idShapes(w.args, w.ids, false), w.idLows(), findSlotUse(kernel.f).strides(kernel.f)).run()
+}
+
+func (w *widener) newAnalysis(s *structure, params []shape, lows []lowBits, slotStrides []int64) *analysis {
+	return &analysis{
+		structure: s, params: params, paramLows: lows, slotStrides: slotStrides, scalar: w.width == 1,
+		smallObjects: w.Facts.SmallObjects, width: w.width, machine: &w.Machine, hot: w.Optimise && w.Facts.Hot,
+	}
 }
 
 func (w *widener) after(step string, m *ir.Module) {

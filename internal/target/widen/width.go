@@ -42,7 +42,7 @@ type Choice struct {
 	Free bool
 }
 
-func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVectors *ir.Module) Choice {
+func (w *widener) chooseWidth(m *ir.Module, kernel *structure, withVectors *ir.Module) Choice {
 	row := w.loopSizes()[0]
 	switch {
 	case w.subGroups:
@@ -60,7 +60,7 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVec
 	}
 	choice := Choice{Width: int(w.Facts.Tuning.Width)}
 	if choice.Width == 0 {
-		choice = w.guessWidth(kernel, ids, withVectors)
+		choice = w.guessWidth(kernel, withVectors)
 	}
 	if w.privateBytes(m, kernel.f)*float64(choice.Width) > maxWidePrivate {
 		return Choice{Width: 1, Reason: "its private memory is too large to have a copy for each lane"}
@@ -72,13 +72,9 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, ids []id, withVec
 	return choice
 }
 
-func (w *widener) guessWidth(kernel *structure, ids []id, withVectors *ir.Module) Choice {
-	f, row, register := kernel.f, w.loopSizes()[0], w.Machine.RegisterBytes/4
-	a := &analysis{
-		structure: kernel, params: idShapes(len(f.Params)-len(ids), ids, false),
-		slotStrides: findSlotUse(f).strides(f), smallObjects: w.Facts.SmallObjects,
-	}
-	cost := estimate(a.run(), register)
+func (w *widener) guessWidth(kernel *structure, withVectors *ir.Module) Choice {
+	row, register := w.loopSizes()[0], w.Machine.RegisterBytes/4
+	cost := estimate(w.analyseKernel(kernel), register)
 	switch {
 	case withVectors != nil && cost.vector > float64(register)*ownVectorsCost(withVectors.Funcs[len(withVectors.Funcs)-1], register):
 		return Choice{Width: 1, Reason: "its own vectors fill the registers better"}
@@ -143,8 +139,15 @@ func estimate(a *analysis, lanes int) cost {
 		if a.inDivergentLoop(b) {
 			idling = 1 + float64(lanes)/8 // a vector runs as long as its slowest lane
 		}
+		var groups map[ir.Value]*accessGroup
+		if a.hot {
+			groups = a.findGroups(f.Blocks[b].Values)
+		}
 		for _, v := range f.Blocks[b].Values {
 			scalar, vector := a.opCost(v, float64(lanes))
+			if g := groups[v]; g != nil {
+				vector = 2 * g.cost / float64(len(g.members))
+			}
 			c.scalar += weight * scalar * float64(lanes)
 			c.vector += weight * vector * idling
 			c.size++
@@ -207,7 +210,7 @@ func (a *analysis) opCost(v ir.Value, lanes float64) (scalar, vector float64) {
 		switch s := a.shape(f.Arg(v, 0)); {
 		case isConsecutive(s, accessType(f, v)) && a.depth[f.Instr(v).Block] > 0:
 			return 10, 1 // one work-item's loop would walk down a column, a cache line at each step
-		case s.isUniform() || isConsecutive(s, accessType(f, v)):
+		case s.isUniform() || s.isLikelyUniform() || isConsecutive(s, accessType(f, v)):
 			return 1, 1
 		case s.kind == strided && s.stride > 0 && s.stride <= maxFields*4:
 			return 1, 5

@@ -71,8 +71,8 @@ func (t *Target) registerClass(of ir.Type) class {
 
 func (t *Target) machine() widen.Machine {
 	if t.AVX512 {
-		return widen.Machine{Registers: 32, RegisterBytes: 64, FastMasked: func(ir.Op, ir.Type) bool { return true }}
+		return widen.Machine{Registers: 32, RegisterBytes: 64, ShuffleCost: 1, FastMasked: func(ir.Op, ir.Type) bool { return true }}
 	}
 	// A masked store takes some 40 micro-operations on AMD's cores before Zen 4.
-	return widen.Machine{Registers: 16, RegisterBytes: 32, FastMasked: func(op ir.Op, t ir.Type) bool { return op == ir.OpMaskedLoad && t.Bits() >= 32 }}
+	return widen.Machine{Registers: 16, RegisterBytes: 32, ShuffleCost: 2.5, FastMasked: func(op ir.Op, t ir.Type) bool { return op == ir.OpMaskedLoad && t.Bits() >= 32 }}
 }
