@@ -81,10 +81,12 @@ type Launch struct {
 	// Addresses has, for a Card, where each argument's Memory is on it. Memory then only tells the
 	// size, and what overlaps.
 	Addresses []uint64
-	// Indirect says that the kernel may reach memory that is not among its arguments, as with SVM.
+	// Indirect says that the kernel may reach memory that is not among its arguments.
 	Indirect bool
-	Output   io.Writer // for printf
-	Host     Host      // or nil
+	// SVM says that it may do so if it follows pointers that it finds in memory.
+	SVM    bool
+	Output io.Writer // for printf
+	Host   Host      // or nil
 }
 
 // Host tells a device that checks kernels what the host program has done with a launch's memory.
@@ -108,6 +110,8 @@ type Arg struct {
 	// Memory is what a global or constant pointer points to, up to the end of its object; or the
 	// pixels of an image. It is nil for a null pointer.
 	Memory []byte
+	// Before is the number of bytes of the object in front of Memory, as SVM may have.
+	Before int
 	// LocalSize is the number of bytes behind a local pointer.
 	LocalSize int
 }

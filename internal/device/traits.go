@@ -7,7 +7,9 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"sync"
 
+	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
@@ -17,12 +19,14 @@ import (
 type Traits struct {
 	LocalMemory, PrivateMemory int
 	// keepsPointers says that a program-scope variable may hold an address from an earlier launch.
-	keepsPointers bool
-	hugeVariables bool
+	keepsPointers   bool
+	hugeVariables   bool
+	followsPointers func() bool
 }
 
 // TraitsOf surveys all that a kernel reaches.
 func TraitsOf(kernel *ir.Func) (t Traits) {
+	t.followsPointers = sync.OnceValue(func() bool { return compile.FollowsPointers(kernel) })
 	reached := ir.Reachable(kernel)
 	for _, g := range reached.Globals {
 		if g.Space == ir.SpaceLocal {
@@ -48,26 +52,26 @@ func AddSizes(total int, size int64) int {
 
 // MemoryFacts returns the abi.Facts of those names for a launch.
 func (t *Traits) MemoryFacts(l *Launch) (smallObjects, noAlias bool) {
-	contained := !l.Indirect && !t.keepsPointers
+	contained := !l.Indirect && (!l.SVM && !t.keepsPointers || !t.followsPointers())
 	smallObjects, noAlias = contained && !t.hugeVariables, contained
 	for i := range l.Args {
 		memory := l.Args[i].Memory
 		if memory == nil {
 			continue
 		}
-		smallObjects = smallObjects && len(memory) <= abi.SmallObjectLimit
+		smallObjects = smallObjects && l.Args[i].Before+len(memory) <= abi.SmallObjectLimit
 		for j := 0; j < i && noAlias; j++ {
-			noAlias = l.Args[j].Memory == nil || !overlap(memory, l.Args[j].Memory)
+			noAlias = l.Args[j].Memory == nil || !overlap(&l.Args[i], &l.Args[j])
 		}
 	}
 	return smallObjects, noAlias
 }
 
 // overlap takes an empty slice for a pointer to the end of an object, which reaches the byte before it.
-func overlap(a, b []byte) bool {
-	extent := func(memory []byte) (start, end uint64) {
-		end = hostmem.Address(memory) + uint64(len(memory))
-		return min(hostmem.Address(memory), end-1), end
+func overlap(a, b *Arg) bool {
+	extent := func(arg *Arg) (start, end uint64) {
+		end = hostmem.Address(arg.Memory) + uint64(len(arg.Memory))
+		return min(hostmem.Address(arg.Memory)-uint64(arg.Before), end-1), end
 	}
 	aStart, aEnd := extent(a)
 	bStart, bEnd := extent(b)

@@ -47,6 +47,8 @@ func answerQuery(q ir.Query, facts abi.Facts, kernel *ir.KernelInfo) (answer uin
 		return 0, size == 1
 	case ir.QueryGlobalOffset:
 		return 0, facts.ZeroOffset
+	case ir.QuerySubGroupSize: // a GPU has put in its own by now
+		return abi.SubGroupSize, true
 	}
 	return 0, false
 }
@@ -60,7 +62,7 @@ func limitQuery(q ir.Query, facts abi.Facts) uint32 {
 			return size
 		}
 		return abi.MaxGroupSize
-	case ir.QueryLocalSize, ir.QueryEnqueuedLocalSize, ir.QuerySubGroupSize:
+	case ir.QueryLocalSize, ir.QueryEnqueuedLocalSize:
 		return abi.MaxGroupSize + 1
 	case ir.QueryWorkDim:
 		return 4

@@ -248,7 +248,7 @@ func (k *Kernel) SetSVM(index uint32, address uintptr) error {
 	if a == nil {
 		return k.argError(cl.InvalidArgValue, index, "was given %#x, which is in no SVM allocation of the context", address)
 	}
-	k.bind(index, device.Arg{Memory: rest}, &a.counted)
+	k.bind(index, device.Arg{Memory: rest, Before: len(a.data) - len(rest)}, &a.counted)
 	return nil
 }
 

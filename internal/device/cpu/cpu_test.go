@@ -192,8 +192,9 @@ func TestFacts(t *testing.T) {
 			t.Errorf("%s: got %+v", name, k.facts(l))
 		}
 	}
-	if load(t, d, text+"8").facts(line(8, 8)).NoAlias {
-		t.Error("NoAlias, though a variable can hold a pointer")
+	const keeper = "kernel @k() {\n%p = load ptr.global @v\nstore %p, i32 1\nreturn\n}\nglobal @v global size 8"
+	if load(t, d, keeper).facts(line(8, 8)).NoAlias {
+		t.Error("NoAlias, though it follows a pointer in a variable")
 	}
 }
 

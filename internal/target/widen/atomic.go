@@ -1,6 +1,6 @@
 package widen
 
-// Atomic operations have no vector form, so the active lanes take turns.
+// Atomic operations have no vector form, so the active lanes take turns, unless they share an address.
 
 import "github.com/trefoil-cl/trefoil/internal/ir"
 
@@ -16,6 +16,11 @@ func (e *emitter) atomic(v ir.Value) {
 			operands[i] = e.scalar(arg)
 		}
 		e.define(v, e.scalarAtomic(v, operands[:len(args)]))
+		return
+	}
+
+	if in := e.src.Instr(v); e.Optimise && op == ir.OpAtomicRMW && in.Sync().RMW != ir.RMWExchange && e.a.shape(args[0]).isUniform() {
+		e.combineAtomics(v)
 		return
 	}
 
@@ -50,6 +55,33 @@ func (e *emitter) atomic(v ir.Value) {
 	if results != ir.None {
 		e.define(v, e.Load(e.wide(t), results, t.Size()))
 	}
+}
+
+// combineAtomics does the operations of all lanes on one address as one, and gives each lane the
+// result that it would have had in its turn.
+func (e *emitter) combineAtomics(v ir.Value) {
+	t, op := e.src.Type(v), e.src.Instr(v).Sync().RMW.Op()
+	combine, neutral := op, uint64(0)
+	switch op {
+	case ir.OpSub:
+		combine = ir.OpAdd
+	case ir.OpAnd, ir.OpUMin:
+		neutral = t.Ones()
+	case ir.OpSMin:
+		neutral = t.Ones() >> 1
+	case ir.OpSMax:
+		neutral = t.Ones()>>1 + 1
+	}
+	nothing := e.F.Const(e.wide(t), neutral)
+	earlier := func(x ir.Value, distance int) ir.Value {
+		return e.pick(nothing, x, func(lane int) int { return e.width + lane - distance })
+	}
+	sums := e.Select(e.mask, e.vector(e.src.Arg(v, 1)), nothing)
+	for distance := 1; distance < e.width; distance *= 2 {
+		sums = e.Op(combine, sums, earlier(sums, distance))
+	}
+	old := e.scalarAtomic(v, []ir.Value{e.scalar(e.src.Arg(v, 0)), e.Extract(sums, e.width-1)})
+	e.define(v, e.Op(op, e.Splat(old, e.width), earlier(sums, 1)))
 }
 
 func (e *emitter) isUsed(v ir.Value) bool {

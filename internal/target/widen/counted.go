@@ -130,6 +130,8 @@ type lead struct {
 	trips int // in each of its own
 	// across turns the test for enough trips into one that several work-items pass or fail together.
 	across func(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value
+	// inStep says that the counter is as far from the limit in every lane.
+	inStep bool
 	// entry, if set, is a further test in front of the lead.
 	entry func(b *ir.Builder) ir.Value
 	// walks holds the steps of the accesses that keep the address of the first trip, plus a constant.
@@ -175,7 +177,12 @@ func (l *lead) build() *ir.Builder {
 		}
 	}
 	last := b.Block
-	b.Branch(l.across(b, l.op, state[slices.Index(phis, l.counter)], bound), top, after)
+	if counter := state[slices.Index(phis, l.counter)]; l.inStep {
+		// The counter started below the bound, so their distance is safe to go by.
+		b.Branch(b.Op(ir.OpSLt, f.Const(f.Type(counter), 0), b.Op(ir.OpSub, bound, counter)), top, after)
+	} else {
+		b.Branch(l.across(b, l.op, counter, bound), top, after)
+	}
 	b.Block = after
 	goesOn := c.value(f.Arg(f.Terminator(l.test), 0))
 	if f.Blocks[l.test].Succs[0] == l.exit {

@@ -93,7 +93,7 @@ func (w *widener) emitKernel(kernel *structure) *ir.Func {
 			return
 		}
 		a := w.analyse(kernel, d.shapes, w.idLows(), d.slotStrides)
-		d.forEachVector(groupID, func(at position) { d.newEmitter(a, d.kernelParams(at)).emit(at.mask) })
+		d.forEachVector(groupID, 0, func(at position) { d.newEmitter(a, d.kernelParams(at)).emit(at.mask) })
 	})
 	d.Return(ir.None)
 	d.finish()
@@ -140,7 +140,8 @@ func (w *widener) maxVectors() int {
 	return abi.MaxGroupSize
 }
 
-func (d *driver) forEachVector(groupID [3]ir.Value, body func(position)) {
+// forEachVector stops after a number of work-items, unless that is 0.
+func (d *driver) forEachVector(groupID [3]ir.Value, items int, body func(position)) {
 	var size [3]ir.Value
 	for dim := range size {
 		size[dim] = launchValue(&d.Builder, &d.Facts, ir.QueryLocalSize, dim)
@@ -152,6 +153,9 @@ func (d *driver) forEachVector(groupID [3]ir.Value, body func(position)) {
 		if known[0] != 0 {
 			size[0] = d.F.ConstInt(ir.I64, int64(known[0]))
 		}
+	}
+	if items != 0 {
+		size[0], known[0] = d.F.ConstInt(ir.I64, int64(items)), items
 	}
 	count := d.vars.declare(ir.I64)
 	d.vars.write(count, d.Block, d.F.Const(ir.I64, 0))
@@ -235,7 +239,7 @@ func (d *driver) runRegion(r *region, resumed bool, groupID [3]ir.Value) []int {
 	}
 	a := d.analyse(restructure(r.f), shapes, d.idLows(), nil)
 	d.vars.write(d.next, d.Block, d.F.Const(ir.I32, 0))
-	d.forEachVector(groupID, func(at position) {
+	d.forEachVector(groupID, d.busyItems(r), func(at position) {
 		skip := ir.NoBlock
 		if d.ragged {
 			at.mask, skip = d.takeAlive(at, resumed)
@@ -247,7 +251,7 @@ func (d *driver) runRegion(r *region, resumed bool, groupID [3]ir.Value) []int {
 		}
 		e := d.newEmitter(a, append(d.kernelParams(at), incoming...))
 		e.onExit = func(e *emitter, call ir.Value) {
-			to := slices.IndexFunc(d.regions, func(r *region) bool { return r.exit == e.src.Callee(call) })
+			to := d.regionAfter(e.src, call)
 			d.reachBarrier(e, call, r, to, at)
 			if !slices.Contains(exits, to) {
 				exits = append(exits, to)

@@ -3,7 +3,11 @@ package widen
 // What lives across a barrier and differs within the work-group is kept in a frame: an array with
 // an element for each vector.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
 
 // frameType is the type in which x is stored.
 func (d *driver) frameType(x *carried) ir.Type {
@@ -43,8 +47,8 @@ func (d *driver) save(x *carried, at position, value ir.Value) {
 func (d *driver) reachBarrier(e *emitter, call ir.Value, from *region, to int, at position) {
 	for i, x := range d.regions[to].carried {
 		arg := e.src.Arg(call, i)
-		if in := e.src.Instr(arg); in.Op == ir.OpParam && int(in.Aux) >= len(d.shapes) && from.carried[int(in.Aux)-len(d.shapes)] == x {
-			continue // it has not changed
+		if d.isUnchanged(from, arg, x) {
+			continue
 		}
 		if value := e.asShape(arg, x.shape); x.shared {
 			d.vars.write(d.shared[x], d.Block, value)
@@ -56,6 +60,17 @@ func (d *driver) reachBarrier(e *emitter, call ir.Value, from *region, to int, a
 		d.save(&d.alive, at, e.mask)
 	}
 	d.vars.write(d.next, d.Block, d.F.ConstInt(ir.I32, int64(to)))
+}
+
+// isUnchanged reports whether a value of a region is what the region was given as x.
+func (d *driver) isUnchanged(r *region, v ir.Value, x *carried) bool {
+	in := r.f.Instr(v)
+	return in.Op == ir.OpParam && int(in.Aux) >= len(d.shapes) && r.carried[int(in.Aux)-len(d.shapes)] == x
+}
+
+// regionAfter returns the number of the region that follows the call which stands for a barrier.
+func (d *driver) regionAfter(f *ir.Func, exit ir.Value) int {
+	return slices.IndexFunc(d.regions, func(r *region) bool { return r.exit == f.Callee(exit) })
 }
 
 // asShape is inForm for a shape that the whole kernel shows, though this region alone may not.

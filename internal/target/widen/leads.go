@@ -74,6 +74,7 @@ func (w *widener) unrollRowWalks(kernel *structure) *structure {
 			return nil
 		}
 		l := &lead{counted: loop, walks: map[ir.Value]int64{}}
+		l.inStep = a.diverges(loop.test) && a.shape(loop.counter).kind == strided && a.shape(loop.counter) == a.shape(loop.limit)
 		l.across = func(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value { return b.Op(op, x, y) }
 		a.eachWalk(loop, func(access ir.Value, addr *address, step int64) {
 			t := accessType(a.f, access)

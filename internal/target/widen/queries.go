@@ -53,6 +53,9 @@ func launchValue(b *ir.Builder, facts *abi.Facts, kind ir.QueryKind, dim int) ir
 
 // firstGlobalID is the global id of a group's first work-item.
 func firstGlobalID(b *ir.Builder, facts *abi.Facts, groupID ir.Value, dim int) ir.Value {
+	if size := facts.LocalSize[dim]; facts.Hot && facts.SmallIDs && size != 0 {
+		groupID = b.OpImm(ir.OpUMin, groupID, int64(abi.SmallIDLimit/size)) // which shows that no id wraps
+	}
 	before := b.Op(ir.OpMul, groupID, launchValue(b, facts, ir.QueryEnqueuedLocalSize, dim))
 	return b.Op(ir.OpAdd, before, launchValue(b, facts, ir.QueryGlobalOffset, dim))
 }

@@ -35,12 +35,29 @@ func waitsForOthers(m *ir.Module) bool {
 			if f.Op(v) == ir.OpAtomicCAS && !advances[loop] {
 				args = args[:1]
 			}
-			return !slices.ContainsFunc(args, func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, 6) })
+			moves := slices.ContainsFunc(args, func(arg ir.Value) bool { return changesIn(f, loops, loop, arg, 6) })
+			return !moves || f.Op(v).Has(ir.Writes) && f.Op(v) != ir.OpCall && isReleased(f, v)
 		}) {
 			return true
 		}
 	}
 	return false
+}
+
+// isReleased reports whether something else writes the array that an atomic does. A search for a
+// free lock then waits for others, though it tries a new address each time.
+func isReleased(f *ir.Func, acquire ir.Value) bool {
+	array := func(access ir.Value) ir.Value {
+		ptr := f.Arg(access, 0)
+		for f.Op(ptr) == ir.OpPtrAdd || f.Op(ptr) == ir.OpSpaceCast {
+			ptr = f.Arg(ptr, 0)
+		}
+		return ptr
+	}
+	return anyValue(f, func(v ir.Value) bool {
+		op := f.Op(v)
+		return v != acquire && (op == ir.OpStore || op >= ir.OpAtomicStore && op <= ir.OpAtomicCAS) && array(v) == array(acquire)
+	})
 }
 
 // surveyLoops finds the loops that try on every trip to swap a value that they saw. undoes reports

@@ -189,6 +189,8 @@ func TestLocksAreNotWidenedIntoDeadlocks(t *testing.T) {
 		{`int ticket = atomic_inc(lock); while (atomic_add(count, 0) != ticket) {} atomic_inc(count);`, true},
 		{`int old, seen = 0; do old = seen; while ((seen = atomic_cmpxchg(count, old, old + 1)) != old);`, false},
 		{`int old; do old = *count; while (atomic_cmpxchg(count, old, old + 1) != old);`, false},
+		{`int i = 0; while (atomic_xchg(lock + i, 1)) i ^= 1; atomic_inc(count); atomic_xchg(lock + i, 0);`, true},
+		{`int i = 0; while (atomic_cmpxchg(lock + i, 0, 1)) i++; atomic_inc(count);`, false},
 		{`while (atomic_inc(lock) < 64) atomic_inc(count);`, false},
 	} {
 		source := `__attribute__((noinline)) bool try_lock(volatile global int *lock) { return !atomic_xchg(lock, 1); }
@@ -200,7 +202,7 @@ func TestLocksAreNotWidenedIntoDeadlocks(t *testing.T) {
 			t.Fatalf("%s: waits is %v", test.body, got)
 		}
 		count := []int32{0}
-		kerneltest.Run(t, kerneltest.Launch{Source: source, Global: []int{groupSize}, Local: []int{groupSize}, Args: []any{[]int32{0}, count}})
+		kerneltest.Run(t, kerneltest.Launch{Source: source, Global: []int{groupSize}, Local: []int{groupSize}, Args: []any{make([]int32, groupSize), count}})
 		if count[0] != groupSize {
 			t.Errorf("%s: counted %d of %d", test.body, count[0], groupSize)
 		}

@@ -205,6 +205,9 @@ func (a *analysis) opCost(v ir.Value, lanes float64) (scalar, vector float64) {
 	case ir.OpCall:
 		return 50, 100
 	case ir.OpAtomicRMW, ir.OpAtomicCAS:
+		if op == ir.OpAtomicRMW && !a.scalar && a.shape(f.Arg(v, 0)).isUniform() {
+			return 3, 15
+		}
 		return 3, 5 * lanes
 	case ir.OpLoad, ir.OpStore:
 		switch s := a.shape(f.Arg(v, 0)); {
