@@ -51,7 +51,7 @@ type Stream interface {
 	// Prepare generates the code for a launch of one of the session's kernels, which one call of start then
 	// adds to the stream. waits says that start waits for the launch to end.
 	Prepare(kernel Kernel, launch *Launch) (start func() error, waits bool, err error)
-	// Mark returns the point after all the work so far.
+	// Mark returns the point after all the work so far. No other thread may be adding any.
 	Mark(timed bool) (Mark, error)
 	Progress
 	Close()

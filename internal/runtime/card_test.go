@@ -37,6 +37,11 @@ func eachGPU(t *testing.T, test func(*testing.T, machine)) {
 		m, _ := simulated()
 		test(t, m)
 	})
+	t.Run("simulated-old", func(t *testing.T) {
+		m, driver := simulated()
+		driver.Old = true
+		test(t, m)
+	})
 	t.Run("card", func(t *testing.T) { test(t, newMachine(kerneltest.Card(t), kerneltest.Card(t))) })
 }
 

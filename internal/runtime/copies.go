@@ -6,6 +6,7 @@ package runtime
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
@@ -35,7 +36,7 @@ type copies struct {
 
 type cardCopy struct {
 	storage device.Allocation
-	address uint64 // of the first byte, or 0
+	address atomic.Uint64 // of the first byte, or 0
 }
 
 // newCopies returns nil in a context without cards. storage is nil for the application's memory.
@@ -63,8 +64,8 @@ func (m *copies) free() {
 	if m.unpin != nil {
 		m.unpin()
 	}
-	for _, c := range m.onCard {
-		if c.storage != nil {
+	for i := range m.onCard {
+		if c := &m.onCard[i]; c.storage != nil {
 			c.storage.Free()
 		}
 	}
@@ -77,17 +78,21 @@ func (m *copies) address(g *card, part []byte) (uint64, error) {
 	if m.inPlace {
 		return uint64(Address(part)), nil
 	}
+	c := &m.onCard[g.index]
+	if first := c.address.Load(); first != 0 {
+		return first + m.offset(part), nil
+	}
 	m.allocating.Lock()
 	defer m.allocating.Unlock()
-	c := &m.onCard[g.index]
-	if c.address == 0 && !m.freed { // a command that uses freed memory is refused later
+	if c.storage == nil && !m.freed { // a command that uses freed memory is refused later
 		storage, err := g.session.Alloc(len(m.host))
 		if err != nil {
 			return 0, allocationError(uint64(len(m.host)), err)
 		}
-		*c = cardCopy{storage, storage.Address()}
+		c.storage = storage
+		c.address.Store(storage.Address())
 	}
-	return c.address + m.offset(part), nil
+	return c.address.Load() + m.offset(part), nil
 }
 
 // pinForMap pins the host's copy once maps have moved as many bytes as it has, which is about what

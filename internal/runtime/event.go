@@ -44,8 +44,14 @@ type eventCallback struct {
 	call   func(status int32)
 }
 
-func (q *Queue) newEvent(command uint32, uses []*counted, work func() error) *Event {
-	e := &Event{queue: q, command: command, uses: uses, work: work}
+func (q *Queue) newEvent(command uint32, uses []*counted, work func() error, f *flight) *Event {
+	var e *Event
+	if f != nil {
+		e = &f.event
+	} else {
+		e = new(Event)
+	}
+	e.queue, e.command, e.uses, e.work, e.flight = q, command, uses, work, f
 	e.begin(q.context)
 	e.hold() // until the command ends
 	q.hold()

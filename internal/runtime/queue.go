@@ -228,8 +228,7 @@ func (q *Queue) add(command uint32, when When, uses []*counted, work func() erro
 	if q.context.notesUse() && len(uses) > 0 {
 		work = notingUse(uses, work)
 	}
-	e := q.newEvent(command, uses, work)
-	e.flight = f
+	e := q.newEvent(command, uses, work, f)
 	prompt := f != nil && f.prompt()
 
 	s := &q.context.scheduler

@@ -29,6 +29,9 @@ func newSpans(size uint64, current places) spans { return spans{{0, current}, {s
 
 // find returns the index of the span that an offset is in.
 func (s spans) find(offset uint64) int {
+	if offset < s[1].start { // nearly every object is one span
+		return 0
+	}
 	i, exact := slices.BinarySearchFunc(s, offset, func(s span, offset uint64) int { return cmp.Compare(s.start, offset) })
 	if exact {
 		return i
@@ -48,7 +51,7 @@ func (s spans) missing(from, to uint64, at places) (start, end uint64, current p
 
 // change leaves a range current at the places that it had among kept, and at those added.
 func (s *spans) change(from, to uint64, kept, added places) {
-	if from == to {
+	if i := s.find(from); from == to || (*s)[i+1].start >= to && (*s)[i].current == (*s)[i].current&kept|added {
 		return
 	}
 	first, end := s.split(from), s.split(to)

@@ -6,7 +6,7 @@ package runtime
 //
 //   - a thread that waits for it waits on the card;
 //   - if a callback or another queue waits for it, a goroutine does;
-//   - otherwise a timer looks now and then.
+//   - otherwise a thread that enqueues more looks now and then, or else a timer.
 //
 // All functions here but those of flight need the scheduler's lock.
 
@@ -27,6 +27,7 @@ const (
 
 // flight is a command of a card's queue.
 type flight struct {
+	event Event // so that both take one allocation
 	task
 	watched       bool // the application has its event
 	taken, issued bool
@@ -43,11 +44,13 @@ type streamState struct {
 
 	// The scheduler's lock guards the rest.
 	flying   []*Event // in the stream's order
+	spare    []*Event // for flying to go on in, when it runs empty
 	issuing  bool     // a thread is adding to the stream
 	retiring bool     // a thread is ending the first of flying
 	watching bool     // a goroutine is landing what others wait for
 	sweeper  *time.Timer
 	sweeping bool   // the timer is set
+	swept    uint64 // issued, when it was set
 	told     string // the last failure that the context heard of
 }
 
@@ -95,6 +98,9 @@ func (s *scheduler) issue(e *Event, own *Queue) {
 	q.sweepLater()
 	if q != own {
 		q.attend()
+	}
+	if e.number%markPeriod == 0 {
+		s.poll(q)
 	}
 }
 
@@ -201,14 +207,16 @@ func (q *Queue) sweepLater() {
 	default:
 		q.sweeper.Reset(sweepPeriod)
 	}
-	q.sweeping = true
+	q.sweeping, q.swept = true, q.issued
 }
 
 func (q *Queue) sweep() {
 	s := &q.context.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.poll(q)
+	if q.swept == q.issued { // a thread that is still enqueuing looks for itself, and is not held up
+		s.poll(q)
+	}
 	q.sweeping = false
 	q.sweepLater()
 }
@@ -248,11 +256,17 @@ func (s *scheduler) retire(last *Event, err error) {
 		s.end(e, nil)
 	}
 	q.flying, q.retiring = q.flying[len(landed):], false
+	emptied := len(q.flying) == 0
+	if emptied {
+		q.flying, q.spare = q.spare, nil
+	}
 	s.finished.Broadcast()
 	for _, e := range landed {
 		s.drop(e)
 	}
-	clear(landed)
+	if clear(landed); emptied {
+		q.spare = landed[:0]
+	}
 }
 
 // measure puts a command's times on the host's clock. The card only tells the time between marks. A

@@ -121,7 +121,8 @@ func (a *svmAllocation) provide(c *Context, flags, size, align uint64) error {
 		}
 		place(hostmem.Bytes(storage.Address(), int(room)))
 		a.copies = c.newCopies(a.data, nil, 0)
-		a.copies.onCard[0] = cardCopy{storage, hostmem.Address(a.data)}
+		a.copies.onCard[0].storage = storage
+		a.copies.onCard[0].address.Store(hostmem.Address(a.data))
 		if c.onlyCard() != nil {
 			a.copies.unwatched, a.copies.spans = true, newSpans(size, g.place())
 		}

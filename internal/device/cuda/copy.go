@@ -10,8 +10,12 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 )
 
-// smallWrite is the most that the driver takes from any memory without waiting.
-const smallWrite = 64 << 10
+const (
+	// smallWrite is the most that the driver takes from any memory without waiting.
+	smallWrite = 64 << 10
+	// fillSeed is how much of a long pattern the host writes: more takes longer than doubling it.
+	fillSeed = 8 << 10
+)
 
 // transfer is a copy of a box.
 type transfer struct {
@@ -79,9 +83,9 @@ func (st *stream) Copy(to, from device.Place, size device.Extent) error {
 	t.simplify()
 	switch {
 	case st.direct(&t):
-		return st.session.do(func() error { return st.start(t) })
+		return st.session.doOnStream(copying, func() error { return st.start(t) })
 	case t.isSmallWrite():
-		return st.session.do(func() error { return st.writeSmall(to.Address, from.Host[:t.size[0]]) })
+		return st.session.doOnStream(copying, func() error { return st.writeSmall(to.Address, from.Host[:t.size[0]]) })
 	}
 	return st.copyStaged(t)
 }
@@ -121,10 +125,10 @@ func (st *stream) start(t transfer) error {
 	for slice := uint64(0); slice < whole[2]; slice += t.size[2] {
 		for row := uint64(0); row < whole[1]; row += t.size[1] {
 			origin := device.Extent{0, row, slice}
-			if err := st.session.api.Copy(st.handle, driver.Copy{
+			if err := st.count(st.session.api.Copy(st.handle, driver.Copy{
 				To: side(moved(t.to, origin)), From: side(moved(t.from, origin)),
 				Width: t.size[0], Rows: t.size[1], Slices: t.size[2],
-			}); err != nil {
+			})); err != nil {
 				return err
 			}
 		}
@@ -146,9 +150,9 @@ func (st *stream) Fill(to device.Place, size device.Extent, pattern []byte) erro
 	return st.session.do(func() (err error) {
 		filled := device.Extent{whole.size[0], 1, 1}
 		if len(pattern) <= 4 {
-			err = st.session.api.Set(st.handle, to.Address, pattern, filled[0]/uint64(len(pattern)))
+			err = st.count(st.session.api.Set(st.handle, to.Address, pattern, filled[0]/uint64(len(pattern))))
 		} else {
-			filled[0] = min(filled[0], smallWrite)
+			filled[0] = min(filled[0], fillSeed)
 			err = st.writeSmall(to.Address, bytes.Repeat(pattern, int(filled[0])/len(pattern)))
 		}
 		for dim := range filled {

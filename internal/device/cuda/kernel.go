@@ -33,6 +33,10 @@ type kernel struct {
 	traits    device.Traits
 	groupSize func() int
 	suggested atomic.Pointer[suggestion]
+	chosen    atomic.Pointer[variant] // last time
+	// Where its last launch is, for the message if that faults.
+	lastStream atomic.Pointer[stream]
+	lastLaunch atomic.Uint64
 
 	mu       sync.Mutex
 	variants []*variant
@@ -76,11 +80,15 @@ func serves(assumed, known ptx.Facts) bool {
 
 // choose returns a variant for a launch of so many work-items.
 func (k *kernel) choose(facts ptx.Facts, items uint64) (*variant, error) {
+	if v := k.chosen.Load(); v != nil && v.facts == facts {
+		return v, nil
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	var serving *variant
 	for _, v := range k.variants {
 		if v.facts == facts {
+			k.chosen.Store(v)
 			return v, nil
 		}
 		if serves(v.facts, facts) && (serving == nil || serves(serving.facts, v.facts)) {
@@ -139,6 +147,9 @@ func (k *kernel) load(code *ptx.Code, facts ptx.Facts) (*variant, error) {
 		return nil, err
 	}
 	code.Text, k.variants = nil, append(k.variants, v)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.kernels[k] = struct{}{}
 	return v, nil
 }
 

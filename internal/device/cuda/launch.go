@@ -71,7 +71,7 @@ func (st *stream) Prepare(of device.Kernel, l *device.Launch) (start func() erro
 // failure names the kernel, unless the error is an earlier one's fault.
 func (l *launch) failure(err error) error {
 	if err == nil || l.stream.session.fault() != nil {
-		return cmp.Or(l.stream.session.fault(), err)
+		return err
 	}
 	return fmt.Errorf("kernel '%s': %w", l.kernel.source.Name, err)
 }
@@ -141,12 +141,15 @@ func (l *launch) startGrids() error {
 	block := st.borrow(len(v.block))
 	copy(block, v.block)
 	localBytes := l.layOut(block)
-	return st.session.do(func() error {
+	if l.kernel.lastStream.Load() != st {
+		l.kernel.lastStream.Store(st)
+	}
+	return st.session.doOnStream(launching, func() error {
 		for grid := range v.code.Grids(l.space, block) {
 			if err := st.session.api.Launch(st.handle, v.function, grid.Groups, grid.Threads, localBytes, block); err != nil {
 				return err
 			}
-			st.running.add(l.kernel.source.Name)
+			l.kernel.lastLaunch.Store(st.given.Add(1))
 		}
 		return nil
 	})

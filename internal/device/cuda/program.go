@@ -46,6 +46,9 @@ func (p *program) Free() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, k := range p.kernels {
+		p.session.mu.Lock()
+		delete(p.session.kernels, k)
+		p.session.mu.Unlock()
 		for _, v := range k.variants {
 			p.session.release("a kernel", func() error { return p.session.api.Unload(v.module) })
 		}

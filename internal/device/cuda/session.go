@@ -30,6 +30,7 @@ type session struct {
 	destroyed bool
 
 	inDriver atomic.Int32 // threads
+	pushes   [streamCalls]atomic.Bool
 	ruin     atomic.Pointer[error]
 
 	plain, shared heap
@@ -38,7 +39,7 @@ type session struct {
 	events        [2]pool[driver.Event] // without timing, and with
 
 	mu      sync.Mutex
-	streams []*stream
+	kernels map[*kernel]struct{} // that have been compiled
 }
 
 func newSession(c *card) (*session, error) {
@@ -46,7 +47,7 @@ func newSession(c *card) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{card: c, api: c.api, context: context}
+	s := &session{card: c, api: c.api, context: context, kernels: map[*kernel]struct{}{}}
 	s.plain.session, s.shared.session, s.shared.overlaid = s, s, true
 	if s.service, err = s.newStream(); err != nil {
 		return nil, errors.Join(err, s.api.DestroyContext(context))
@@ -104,6 +105,39 @@ func (s *session) do(calls func() error) (err error) {
 	return calls()
 }
 
+// streamCall is a kind of call that names a stream or an event, and makes nothing.
+type streamCall uint8
+
+const (
+	launching streamCall = iota
+	copying
+	recording
+	waiting
+	streamCalls
+)
+
+// doOnStream is do without the context, until the driver has refused that: pushing and popping it takes
+// a quarter of the time that the host spends on a launch.
+func (s *session) doOnStream(kind streamCall, calls func() error) error {
+	if s.pushes[kind].Load() {
+		return s.do(calls)
+	}
+	s.inDriver.Add(1)
+	defer s.inDriver.Add(-1)
+	if err := s.fault(); err != nil {
+		return err
+	}
+	err := calls()
+	if err == nil {
+		return nil
+	}
+	if result := driver.ResultOf(err); result == driver.InvalidContext || result == driver.InvalidHandle {
+		s.pushes[kind].Store(true)
+		return s.do(calls)
+	}
+	return s.examine(err)
+}
+
 func (s *session) examine(err error) error {
 	if err == nil || err == driver.ErrNotReady { //nolint:errorlint // never wrapped, and met at every poll
 		return err
@@ -126,8 +160,10 @@ func (s *session) suspects() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var names []string
-	for _, stream := range s.streams {
-		names = append(names, stream.running.list()...)
+	for k := range s.kernels {
+		if st := k.lastStream.Load(); st != nil && k.lastLaunch.Load() > st.finished.Load() {
+			names = append(names, k.source.Name)
+		}
 	}
 	slices.Sort(names)
 	switch names = slices.Compact(names); len(names) {

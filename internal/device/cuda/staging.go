@@ -74,6 +74,9 @@ func (p *pieces) next() (t transfer, ok bool) {
 
 func (st *stream) copyStaged(t transfer) error {
 	total := volume(t.size)
+	if total <= minPiece && t.to.Host != nil {
+		return st.readSmall(t)
+	}
 	workers := max(min(total/bytesPerWorker, maxWorkers, uint64(min(runtime.GOMAXPROCS(0), runtime.NumCPU()))), 1)
 	parts := cut(t, min(max(total/workers/4&^4095, minPiece), maxPiece))
 	work := func() error { return st.session.do(func() error { return st.carry(parts) }) }
@@ -92,6 +95,23 @@ func (st *stream) copyStaged(t transfer) error {
 	errs[0] = work()
 	group.Wait()
 	return cmp.Or(errs...)
+}
+
+// readSmall needs no event, and leaves the stream known to be idle.
+func (st *stream) readSmall(t transfer) error {
+	s := st.session
+	return s.do(func() error {
+		stage, err := s.stages.get(s.newStage)
+		if err != nil {
+			return err
+		}
+		defer s.stages.put(stage)
+		staged := packed(stage.memory, t.size)
+		if err := cmp.Or(st.start(transfer{staged, t.from, t.size}), st.Wait()); err != nil {
+			return err
+		}
+		return copyOnHost(transfer{t.to, staged, t.size})
+	})
 }
 
 // carry is one worker.

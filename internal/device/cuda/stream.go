@@ -5,6 +5,7 @@ package cuda
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -14,7 +15,8 @@ import (
 type stream struct {
 	session *session
 	handle  driver.Stream
-	running runningKernels
+	// given counts the work that the stream has had, and finished how much of it is known to be done.
+	given, finished atomic.Uint64
 
 	mu      sync.Mutex
 	scratch []byte // for what the driver takes a copy of: arguments, and small writes
@@ -40,9 +42,6 @@ func (s *session) newStream() (*stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.streams = append(s.streams, created)
 	return created, nil
 }
 
@@ -52,9 +51,6 @@ func (st *stream) Close() {
 		st.output.Free()
 	}
 	s.release("a stream", func() error { return s.api.DestroyStream(st.handle) })
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.streams = slices.DeleteFunc(s.streams, func(other *stream) bool { return other == st })
 }
 
 // borrow returns scratch memory. It needs the stream's lock.
@@ -64,19 +60,29 @@ func (st *stream) borrow(size int) []byte {
 }
 
 func (st *stream) Wait() error {
-	return st.reach(st.running.count(), func() error { return st.session.api.WaitStream(st.handle) })
+	return st.reach(st.given.Load(), func() error { return st.session.api.WaitStream(st.handle) })
 }
 
 func (st *stream) Done() (bool, error) {
-	return done(st.reach(st.running.count(), func() error { return st.session.api.QueryStream(st.handle) }))
+	return done(st.reach(st.given.Load(), func() error { return st.session.api.QueryStream(st.handle) }))
 }
 
-// reach makes a call whose success shows that so many launches have ended.
-func (st *stream) reach(launches uint64, call func() error) error {
-	err := st.session.do(call)
-	if err == nil {
-		st.running.end(launches)
+// reach makes a call whose success shows that so much work is done, unless that is known.
+func (st *stream) reach(work uint64, call func() error) error {
+	known := st.finished.Load()
+	if known >= work {
+		return nil
 	}
+	err := st.session.doOnStream(waiting, call)
+	if err == nil {
+		st.finished.CompareAndSwap(known, work) // to know less only costs a call
+	}
+	return err
+}
+
+// count records that a call has given the stream work.
+func (st *stream) count(err error) error {
+	st.given.Add(1)
 	return err
 }
 
@@ -89,39 +95,43 @@ func done(err error) (bool, error) {
 }
 
 type mark struct {
-	stream   *stream
-	event    driver.Event
-	pool     *pool[driver.Event]
-	launches uint64 // before it
+	stream *stream
+	event  driver.Event
+	pool   *pool[driver.Event]
+	work   uint64 // up to it
 }
 
 func (st *stream) Mark(timed bool) (device.Mark, error) {
 	s := st.session
-	m := &mark{stream: st, pool: &s.events[0], launches: st.running.count()}
+	m := &mark{stream: st, pool: &s.events[0]}
 	if timed {
 		m.pool = &s.events[1]
 	}
-	err := s.do(func() (err error) {
-		if m.event, err = m.pool.get(func() (driver.Event, error) { return s.api.NewEvent(timed) }); err != nil {
+	var err error
+	m.event, err = m.pool.get(func() (event driver.Event, err error) {
+		err = s.do(func() error {
+			event, err = s.api.NewEvent(timed)
 			return err
-		}
-		if err = s.api.Record(m.event, st.handle); err != nil {
-			m.Free()
-		}
-		return err
+		})
+		return event, err
 	})
 	if err != nil {
 		return nil, err
 	}
+	if err := s.doOnStream(recording, func() error { return s.api.Record(m.event, st.handle) }); err != nil {
+		m.Free()
+		return nil, err
+	}
+	m.work = st.given.Add(1)
 	return m, nil
 }
 
 func (m *mark) Wait() error {
-	return m.stream.reach(m.launches, func() error { return m.stream.session.api.WaitEvent(m.event) })
+	return m.stream.reach(m.work, func() error { return m.stream.session.api.WaitEvent(m.event) })
 }
 
 func (m *mark) Done() (bool, error) {
-	return done(m.stream.reach(m.launches, func() error { return m.stream.session.api.QueryEvent(m.event) }))
+	return done(m.stream.reach(m.work, func() error { return m.stream.session.api.QueryEvent(m.event) }))
 }
 
 func (m *mark) Since(earlier device.Mark) (time.Duration, error) {
@@ -135,47 +145,3 @@ func (m *mark) Since(earlier device.Mark) (time.Duration, error) {
 }
 
 func (m *mark) Free() { m.pool.put(m.event) }
-
-// runningKernels remembers which kernels may still be running, for the message if one faults.
-type runningKernels struct {
-	mu       sync.Mutex
-	launches uint64
-	kernels  []lastLaunch
-}
-
-type lastLaunch struct {
-	name   string
-	number uint64
-}
-
-func (r *runningKernels) add(name string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.launches++
-	if i := slices.IndexFunc(r.kernels, func(k lastLaunch) bool { return k.name == name }); i >= 0 {
-		r.kernels[i].number = r.launches
-	} else {
-		r.kernels = append(r.kernels, lastLaunch{name, r.launches})
-	}
-}
-
-func (r *runningKernels) count() uint64 {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.launches
-}
-
-func (r *runningKernels) end(launches uint64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.kernels = slices.DeleteFunc(r.kernels, func(k lastLaunch) bool { return k.number <= launches })
-}
-
-func (r *runningKernels) list() (names []string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, k := range r.kernels {
-		names = append(names, k.name)
-	}
-	return names
-}

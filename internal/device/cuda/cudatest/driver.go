@@ -1,6 +1,6 @@
 // Package cudatest stands in for NVIDIA's driver, so that all that is built on it can be tested without
 // a card. It is as unforgiving as the real one: memory is apart from the host's, streams run by
-// themselves, every call needs its context on the calling thread, and a fault ruins that context.
+// themselves, a context belongs to a thread, and a fault ruins that context.
 // Kernels run on the PTX simulator.
 package cudatest
 
@@ -18,6 +18,8 @@ const Memory = 1 << 30
 
 // Driver implements driver.API.
 type Driver struct {
+	// Old makes even the calls that name a stream or an event need its context.
+	Old   bool
 	cards int
 
 	mu       sync.Mutex
@@ -110,14 +112,12 @@ func (d *Driver) call(method string, body func() error) error {
 	return body()
 }
 
-const invalidContext, invalidHandle driver.Result = 201, 400
-
 // inContext is call for the methods that need a context.
 func (d *Driver) inContext(method string, body func(*context) error) error {
 	return d.call(method, func() error {
 		stack := d.pushed[threadID()]
 		if len(stack) == 0 || stack[len(stack)-1].destroyed {
-			return failure(method, invalidContext, "the thread has no context")
+			return failure(method, driver.InvalidContext, "the thread has no context")
 		}
 		c := stack[len(stack)-1]
 		if c.ruin != 0 {
@@ -148,6 +148,18 @@ func add[T any](d *Driver, c *context, object *T) uintptr {
 
 // with is inContext for a method that takes an object.
 func with[T any, H ~uintptr](d *Driver, method string, handle H, body func(*context, *T) error) error {
+	if _, isFunction := any(new(T)).(*function); !isFunction && !d.Old {
+		return d.call(method, func() error {
+			o, ok := d.handles[uintptr(handle)].(owned[T])
+			switch {
+			case !ok || o.context.destroyed:
+				return failure(method, driver.InvalidHandle, "there is no such %T", *new(T))
+			case o.context.ruin != 0:
+				return o.context.ruined(method)
+			}
+			return body(o.context, o.object)
+		})
+	}
 	return d.inContext(method, func(c *context) error {
 		object, err := find[T](d, c, method, handle)
 		if err != nil {
@@ -161,7 +173,7 @@ func find[T any, H ~uintptr](d *Driver, c *context, method string, handle H) (*T
 	if o, ok := d.handles[uintptr(handle)].(owned[T]); ok && o.context == c {
 		return o.object, nil
 	}
-	return nil, failure(method, invalidHandle, "%d is no %T of this context", handle, *new(T))
+	return nil, failure(method, driver.InvalidHandle, "%d is no %T of this context", handle, *new(T))
 }
 
 func destroy[T any, H ~uintptr](d *Driver, method string, handle H) error {
@@ -221,7 +233,7 @@ func (d *Driver) Pop() error {
 	return d.call("Pop", func() error {
 		switch thread := threadID(); len(d.pushed[thread]) {
 		case 0:
-			return failure("Pop", invalidContext, "the thread has no context")
+			return failure("Pop", driver.InvalidContext, "the thread has no context")
 		case 1:
 			delete(d.pushed, thread)
 		default:

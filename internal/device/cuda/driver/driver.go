@@ -28,6 +28,8 @@ type (
 )
 
 // API is the driver. All methods after Pop work on the context that the calling thread has pushed.
+// Newer drivers take the context of a stream or an event from the handle itself; older ones refuse such
+// a call with InvalidContext or InvalidHandle.
 type API interface {
 	Devices() ([]Properties, error)
 	// NewContext leaves the calling thread's context as it was.
@@ -115,6 +117,8 @@ const (
 	OutOfMemory    Result = 2
 	Deinitialized  Result = 4 // the process is exiting
 	NoDevice       Result = 100
+	InvalidContext Result = 201
+	InvalidHandle  Result = 400
 	NotReady       Result = 600 // what a query says of work that is not done
 	IllegalAddress Result = 700
 )
