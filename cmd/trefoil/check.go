@@ -103,12 +103,11 @@ func checkProgram(args []string, output io.Writer) ([]check.Finding, error) {
 
 func (k *checkCommand) checkLaunch(path string, values []string, output io.Writer) ([]check.Finding, error) {
 	checker := check.New(cpu.New(cpu.Options{}))
-	var findings []check.Finding
+	var tally check.Tally
 	checker.Report = func(found []check.Finding) {
-		for _, f := range found {
+		for _, f := range tally.Add(found...) {
 			fmt.Fprint(os.Stderr, f)
 		}
-		findings = found
 	}
 	context, device, err := openContext(runtime.NewPlatform(checker), "cpu", output)
 	if err != nil {
@@ -119,7 +118,7 @@ func (k *checkCommand) checkLaunch(path string, values []string, output io.Write
 		return nil, err
 	}
 	_, err = j.run(context, device, 0, output)
-	return findings, err
+	return tally.Take(), err
 }
 
 func summarise(findings []check.Finding) error {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -22,17 +23,18 @@ import (
 // Device runs kernels with their checks. A fault does not make a launch fail.
 type Device struct {
 	device.Device
-	// Report, if it is set before the first launch, takes the findings of each launch that has any, in
-	// place of Findings.
+	// Report, if it is set before the first launch, takes findings in place of Findings: after each
+	// launch that has any, and during one that is long. A count is of the repeats since the last call.
 	Report func([]Finding)
 
-	info  device.Info
-	tally Tally
+	info     device.Info
+	patience time.Duration // between looks at a launch that is still running
+	tally    Tally
 }
 
 // New returns a device that checks what runs on cpu.
 func New(cpu device.Device) *Device {
-	d := &Device{Device: cpu, info: *cpu.Info()}
+	d := &Device{Device: cpu, info: *cpu.Info(), patience: 2 * time.Second}
 	d.info.Checks = true
 	go func() { _, _ = library() }() // while the host builds its program; a launch reports any error
 	return d
@@ -115,12 +117,10 @@ func (k *kernel) Run(l *device.Launch) error {
 	if err := r.begin(); err != nil {
 		return fmt.Errorf("cannot check kernel '%s': %w", k.source.Name, err)
 	}
+	stop := r.watch()
 	err := r.loaded.Run(&r.launch)
-	if findings, d := r.findings(), k.program.device; len(findings) > 0 && d.Report != nil {
-		d.Report(findings)
-	} else {
-		d.tally.Add(findings...)
-	}
+	stop()
+	r.deliver(r.findings(true))
 	return err
 }
 

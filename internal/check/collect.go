@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
@@ -17,12 +20,58 @@ func (r *run) warn(text string) {
 
 func isRace(f fault) bool { return f.Cause == causeRace || f.Cause == causeUnfencedRace }
 
-func (r *run) findings() []Finding {
+// watch delivers findings while the launch runs, since a fault may be why it never ends.
+func (r *run) watch() (stop func()) {
+	var mu sync.Mutex
+	var timer *time.Timer
+	patience, stopped := r.owner.program.device.patience, false
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(patience, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if !stopped {
+			r.deliver(r.findings(false))
+			timer.Reset(patience)
+		}
+	})
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+		timer.Stop()
+	}
+}
+
+// deliver takes all the launch's findings so far, and passes on what is new.
+func (r *run) deliver(findings []Finding) {
+	var news []Finding
+	for _, f := range findings {
+		if told := r.told[f.Identity]; f.Count > told {
+			if r.told == nil {
+				r.told = map[string]uint64{}
+			}
+			r.told[f.Identity], f.Count = f.Count, f.Count-told
+			news = append(news, f)
+		}
+	}
+	if d := r.owner.program.device; d.Report == nil {
+		d.tally.Add(news...)
+	} else if news != nil {
+		d.Report(news)
+	}
+}
+
+// findings leaves out, until the launch has ended, the races that only its log can tell.
+func (r *run) findings(ended bool) []Finding {
 	t := &timeline{tick: r.state.Tick, threadShift: r.state.ThreadShift}
 	if r.state.GroupStarts != 0 {
 		t.starts = wordsAt[uint64](r.state.GroupStarts, r.groups[0]*r.groups[1]*r.groups[2])
 	}
-	faults := r.faults(t)
+	faults := r.recorded()
+	if ended {
+		faults = r.complete(faults, t)
+	}
 	if len(faults) == 0 {
 		return nil
 	}
@@ -51,15 +100,22 @@ func (r *run) findings() []Finding {
 	return findings
 }
 
-func (r *run) faults(t *timeline) (faults []fault) {
+func (r *run) recorded() (faults []fault) {
+	for _, thread := range r.threads() {
+		for i := 0; thread.FaultCount > 0 && i < len(thread.Faults); i++ {
+			if atomic.LoadUint64(&thread.Faults[i].Key) != 0 { // which is written last
+				faults = append(faults, thread.Faults[i])
+			}
+		}
+	}
+	return faults
+}
+
+// complete adds the races in the log, and warns of what went unchecked.
+func (r *run) complete(faults []fault, t *timeline) []fault {
 	lost, exhausted := false, false
 	for i, thread := range r.threads() {
 		lost, exhausted = lost || thread.LostFaults > 0, exhausted || thread.Now>>t.threadShift != uint64(i)
-		for j := 0; thread.FaultCount > 0 && j < len(thread.Faults); j++ {
-			if thread.Faults[j].Key != 0 {
-				faults = append(faults, thread.Faults[j])
-			}
-		}
 	}
 	if lost {
 		r.warn("has too many different faults to report them all")

@@ -27,6 +27,7 @@ type run struct {
 	regions []uint64
 	groups  [3]uint64
 	state   *launchState
+	told    map[string]uint64 // the count of each finding that has been delivered
 
 	cellBytes   uint64 // for global memory, so far
 	threadBytes uint64

@@ -147,7 +147,7 @@ func isStandard(f *ir.Func) bool {
 // before each call that a whole sub-group must make.
 func (p *prepared) markDemands(f *ir.Func) {
 	f.Rewrite(func(b *ir.Builder, v ir.Value) ir.Value {
-		if in := *f.Instr(v); in.Op == ir.OpPtrAdd && in.Aux != 0 {
+		if in := *f.Instr(v); in.Note() > ir.NoteUnset {
 			aligned := &ir.Func{Name: "aligned", Params: []ir.Param{{Type: in.Type}, {Type: ir.I64}}}
 			p.roles[aligned] = roleAligned
 			b.Call(aligned, f.Arg(v, 0), f.Const(ir.I64, in.Aux))
@@ -166,7 +166,7 @@ func (p *prepared) promoteScalars(f, declare *ir.Func) {
 	types, inMemory := make([]ir.Type, len(f.Slots)), make([]bool, len(f.Slots))
 	eachValue(f, func(v ir.Value) {
 		for i, arg := range f.Args(v) {
-			if f.Op(arg) != ir.OpSlot {
+			if f.Op(arg) != ir.OpSlot || f.Instr(v).Note() == ir.NoteUnset {
 				continue
 			}
 			slot, t := f.Instr(arg).Aux, ir.Void
@@ -194,17 +194,25 @@ func (p *prepared) promoteScalars(f, declare *ir.Func) {
 		}
 	})
 	rest := f.SplitBlock(0, 0)
-	b := ir.NewBuilder(f, 0)
-	for i, t := range types {
-		if inMemory[i] {
-			b.Call(declare, f.SlotAddr(i))
-		} else if t != ir.Void {
-			unset := &ir.Func{Name: f.Slots[i].Name, Result: t}
-			p.roles[unset] = roleUnset
-			b.Store(f.SlotAddr(i), b.Call(unset), 1)
-		}
+	entry := ir.NewBuilder(f, 0)
+	for i := range f.Slots {
+		entry.Note(f.SlotAddr(i), ir.NoteUnset)
 	}
-	b.Jump(rest)
+	entry.Jump(rest)
+	f.Rewrite(func(b *ir.Builder, v ir.Value) ir.Value {
+		if f.Instr(v).Note() != ir.NoteUnset {
+			return v
+		}
+		slot := f.Arg(v, 0)
+		if i := f.Instr(slot).Aux; inMemory[i] {
+			b.Call(declare, slot)
+		} else if types[i] != ir.Void {
+			unset := &ir.Func{Name: f.Slots[i].Name, Result: types[i]}
+			p.roles[unset] = roleUnset
+			b.Store(slot, b.Call(unset), 1)
+		}
+		return ir.None
+	})
 	opt.Promote(f)
 	for _, v := range shielded {
 		f.Instr(v).Flags &^= ir.Volatile

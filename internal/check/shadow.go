@@ -20,8 +20,8 @@ func shadowType(t ir.Type) ir.Type {
 func (w *writer) shadow(v ir.Value) ir.Value {
 	t := shadowType(w.f.Type(v))
 	switch {
-	case w.f.Op(v) == ir.OpUndef && t.IsVector() && !t.IsBool():
-		// Compilers fill the fourth lane of a vector of three from an undefined vector.
+	case w.f.Op(v) == ir.OpUndef && !t.IsBool():
+		// This is what compilers store in the fourth lane of a vector of three.
 		return w.f.Const(t, paddingByte*0x0101010101010101)
 	case w.f.Op(v) == ir.OpUndef:
 		return w.f.ConstInt(t, -1)

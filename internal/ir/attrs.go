@@ -108,3 +108,19 @@ func (s Sync) Aux() uint64 {
 func (in *Instr) Sync() Sync {
 	return Sync{Order(in.Aux), Scope(in.Aux >> 8), Fenced(in.Aux >> 16), RMW(in.Aux >> 24)}
 }
+
+// Note is what the source says of a pointer, for the checker alone. An unused OpPtrAdd of 0 carries it,
+// so no target need know of it. A Note above NoteUnset is the alignment of a vector there, of which
+// only some lanes are accessed.
+type Note uint64
+
+// NoteUnset says that a variable in a loop is declared again, and has no value.
+const NoteUnset Note = 1
+
+// Note returns the instruction's note, or 0.
+func (in *Instr) Note() Note {
+	if in.Op != OpPtrAdd {
+		return 0
+	}
+	return Note(in.Aux)
+}

@@ -117,6 +117,11 @@ func (b *Builder) Offset(ptr Value, bytes int64) Value {
 	return b.Op(OpPtrAdd, ptr, b.F.ConstInt(I64, bytes))
 }
 
+// Note leaves a note on a pointer.
+func (b *Builder) Note(ptr Value, note Note) {
+	b.Emit(OpPtrAdd, b.F.Type(ptr), uint64(note), ptr, b.F.Const(I64, 0))
+}
+
 // Load reads a value.
 func (b *Builder) Load(t Type, ptr Value, align int) Value {
 	return b.Emit(OpLoad, t, uint64(align), ptr)

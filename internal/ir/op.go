@@ -97,9 +97,7 @@ const (
 	OpInsert  // (vector, scalar); Aux: lane
 	OpShuffle // (a, b) of one vector type; Func.Indices(v) picks each result lane from a then b
 
-	// An unused PtrAdd with an Aux tells the checker that the source has a vector of that alignment
-	// there, of which only some lanes are accessed.
-	OpPtrAdd  // (pointer, i64 bytes); the result points into the same object
+	OpPtrAdd  // (pointer, i64 bytes); the result points into the same object; Aux: a Note, or 0
 	OpInSpace // (generic pointer) bool; Aux: the Space asked about
 	OpLoad    // (pointer); Aux: alignment
 	OpStore   // (pointer, value); Aux: alignment

@@ -182,7 +182,7 @@ func (e *funcExporter) body() {
 				e.code.add(spirv.OpPhi, e.values[v].t.id, e.values[v].id, e.phiArgs[v]...)
 			case op.Has(ir.Terminator):
 				e.terminate(b, v, hints[b])
-			case !e.onlyOffset[v]:
+			case !e.onlyOffset[v] && f.Instr(v).Note() == 0:
 				e.values[v] = e.instruction(v)
 			}
 		}

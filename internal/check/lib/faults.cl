@@ -10,6 +10,7 @@
 #define LAUNCH(t) ((global launch_state *)(t)->launch)
 #define ROW(t, index) ((global object_row *)(LAUNCH(t) + 1) + (index))
 #define WORD(address) (*(global ulong *)(address))
+#define ATOMIC(address) ((volatile global atomic_ulong *)(address))
 #define SIZE_OF(tag) ((tag) >> TAG_SIZE_SHIFT)
 #define SHADOW_OFFSET(tag) (SIZE_OF(tag) + SHADOW_ALIGN - 1 & -SHADOW_ALIGN)
 #define SUB_GROUP(t, who) ((t)->sub_groups + (((who) & (t)->item_mask) >> ITEM_SHIFT) / SUB_GROUP_SIZE)
@@ -32,7 +33,8 @@ SERIAL void report(global thread_state *t, ulong who, ulong cause, ulong tag, ul
             return;
         }
         t->fault_count++;
-        *f = (fault){key, 1, cause, who, t->group, tag, offset, size, other};
+        *f = (fault){0, 1, cause, who, t->group, tag, offset, size, other};
+        atomic_store_explicit(ATOMIC(&f->key), key, memory_order_release); // Go may be watching
         return;
     }
 }

@@ -5,8 +5,6 @@
 // Only barriers are judged here. Where atomics may order two accesses, the pair goes in a log with
 // the atomics, and order.go decides after the launch.
 
-#define ATOMIC(address) ((volatile global atomic_ulong *)(address))
-
 INLINE ulong lock(ulong address) {
     for (ulong old = 0, seen;; old = seen & ~LOCKED)
         if ((seen = atom_cmpxchg((volatile global ulong *)address, old, old | LOCKED)) == old)

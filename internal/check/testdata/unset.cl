@@ -101,6 +101,16 @@ kernel void each_call_starts_anew(global int *out) {
         out[GID] = remembers(i); // FAULT: uninitialized: 'own'
 }
 
+kernel void each_round_starts_anew(global int *out) {
+    for (int i = 0; i < 2; i++) {
+        int scalar, array[2];
+        if (i == 0)
+            scalar = array[1] = 5;
+        out[GID] = scalar; // FAULT: uninitialized: 'scalar' // SOURCE ONLY
+        out[GID] = array[1]; // FAULT: uninitialized: 'array' // SOURCE ONLY
+    }
+}
+
 kernel void each_group_starts_anew(global int *out, local int *tile) {
     if (get_group_id(0) == 0)
         tile[LID] = 1;

@@ -127,6 +127,9 @@ func (c *checker) variable(decl *syntax.Decl, d *syntax.Declarator, t types.Type
 		if !linked && t.Space() == ir.SpaceConstant && t.Valid() {
 			c.errorf(d.Name, "a variable in the constant address space must be initialized")
 		}
+		if !v.Static && out != nil {
+			out.add(c.stmts.New(typed.Stmt{Kind: typed.DeclareUnset, Loc: v.Loc, Var: v}))
+		}
 	case t.Space() == ir.SpaceLocal:
 		c.errorf(d.Name, "a variable in the local address space cannot have an initializer")
 	case linked && c.level > 0:

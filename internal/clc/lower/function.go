@@ -18,6 +18,7 @@ type body struct {
 	loc    diag.Loc     // that the builder's position stands for
 	vars   []ir.Value   // the address of each private variable, once it has one
 	labels []ir.BlockID // 0 until a label has its block
+	loops  int          // around the statement
 
 	// The object that an Update is changing, and its old value.
 	updated place

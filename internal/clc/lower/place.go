@@ -179,7 +179,7 @@ func run(e *typed.Expr, i int) int {
 // lanes returns the place of n neighbouring lanes of a vector.
 func (l *lowerer) lanes(vector place, first, n int) place {
 	if size := vector.typ.Lane().Size(); int64(vector.align) > size && vector.align == vector.typ.Align() {
-		l.Emit(ir.OpPtrAdd, l.F.Type(vector.address), uint64(vector.align), vector.address, l.F.Const(ir.I64, 0))
+		l.Note(vector.address, ir.Note(vector.align))
 	}
 	return l.part(vector, int64(first)*vector.typ.Lane().Size(), types.Vector(vector.typ.Kind, n))
 }

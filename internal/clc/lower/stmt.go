@@ -35,6 +35,10 @@ func (l *lowerer) stmt(s *typed.Stmt) {
 		if !isTable(s.Var) {
 			l.initialize(s.Var)
 		}
+	case typed.DeclareUnset:
+		if l.loops > 0 && s.Var.Uses > 0 {
+			l.Note(l.variable(s.Var).address, ir.NoteUnset)
+		}
 	case typed.If:
 		l.ifStmt(s)
 	case typed.While, typed.DoWhile:
@@ -87,7 +91,9 @@ func (l *lowerer) loop(s *typed.Stmt) {
 		l.branch(s.X, first, l.labelBlock(s.Label))
 		l.resume(first)
 	}
+	l.loops++
 	l.stmt(s.Body)
+	l.loops--
 	l.reach(s.Other)
 	switch {
 	case l.Block == ir.NoBlock:

@@ -82,16 +82,17 @@ type StmtKind uint8
 
 // The forms, with the fields of Stmt that each uses. A nil Stmt does nothing.
 const (
-	Sequence StmtKind = iota // Body, and those that follow it by Next
-	Evaluate                 // X
-	Declare                  // the private variable Var, which has an initialiser
-	If                       // if (X) Body else Else
-	While                    // for (; X; Y) Body, where either may be nil
-	DoWhile                  // do Body while (X)
-	Switch                   // on X to one of Cases, within Body
-	Goto                     // to Label; also break and continue
-	Mark                     // the place of Label; also case and default
-	Return                   // X, which may be nil
+	Sequence     StmtKind = iota // Body, and those that follow it by Next
+	Evaluate                     // X
+	Declare                      // the private variable Var, which has an initialiser
+	DeclareUnset                 // the private variable Var, which has none
+	If                           // if (X) Body else Else
+	While                        // for (; X; Y) Body, where either may be nil
+	DoWhile                      // do Body while (X)
+	Switch                       // on X to one of Cases, within Body
+	Goto                         // to Label; also break and continue
+	Mark                         // the place of Label; also case and default
+	Return                       // X, which may be nil
 )
 
 // Label numbers a place within a function, from 1.
