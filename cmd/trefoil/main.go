@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/diff"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/diskcache"
 )
 
@@ -50,9 +50,7 @@ func report(err error) {
 	if errors.Is(err, compile.ErrBuild) {
 		return // the log has said it all
 	}
-	// OpenCL's error codes mean nothing on a command line.
-	text := regexp.MustCompile(`\bCL_[A-Z_]+: `).ReplaceAllString(err.Error(), "")
-	fmt.Fprintln(os.Stderr, "trefoil:", strings.TrimSpace(text))
+	fmt.Fprintln(os.Stderr, "trefoil:", runtime.WithoutCodes(err))
 }
 
 // splitBuildOptions takes out the options that are spelled as a C compiler's, which a flag parser

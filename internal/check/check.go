@@ -26,6 +26,8 @@ type Device struct {
 	// Report, if it is set before the first launch, takes findings in place of Findings: after each
 	// launch that has any, and during one that is long. A count is of the repeats since the last call.
 	Report func([]Finding)
+	// Unoptimised makes checked kernels far slower, and their findings independent of the optimiser.
+	Unoptimised bool
 
 	info     device.Info
 	patience time.Duration // between looks at a launch that is still running
@@ -49,7 +51,7 @@ func (d *Device) Findings() []Finding { return d.tally.Take() }
 // Load readies a program. Its checked kernels are optimised whatever its options say: the checks come first.
 func (d *Device) Load(source *compile.Program) (device.Program, error) {
 	loaded, err := d.Device.Load(&compile.Program{
-		Module: source.Module, Optimise: true, Debug: compile.Debug{Width: 1, Verify: source.Debug.Verify},
+		Module: source.Module, Optimise: !d.Unoptimised, Debug: compile.Debug{Width: 1, Verify: source.Debug.Verify, After: source.Debug.After},
 	})
 	if err != nil {
 		return nil, err

@@ -91,8 +91,10 @@ func (h *host) run(l *capture.Launch, units []unit, begin func(string)) (result 
 		_ = h.call("clGetKernelSubGroupInfo", h.kernel, h.id, cl.KernelMaxSubGroupSizeForNDRange, 8*len(l.Local), l.Local, 8, size, nil)
 		result.SubGroupSize = int(*size)
 	}
-	result.Contents, err = placed.Contents()
-	return result, err
+	if result.Contents, err = placed.Contents(); err != nil {
+		return result, &Refusal{Stage: Finishing, Reason: err.Error()}
+	}
+	return result, nil
 }
 
 func (h *host) newKernel(program handle, name string) (err error) {

@@ -5,13 +5,22 @@ package diff
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/check"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 )
 
+// check has any bad news confirmed without the optimiser: the checks are compiled like any kernel, so
+// a pass that is wrong would have them accuse the kernel.
 func (r *round) check() {
+	const toConfirm = 10 * time.Second // after which the first answer stands
 	o := r.onTrefoil(setup{Check: true, Optimise: true})
+	if len(o.Faults) > 0 || o.err != nil && !o.timedOut() {
+		if plain := r.onTrefoilWithin(min(r.Limit, toConfirm), setup{Check: true}); plain.err == nil {
+			o = plain
+		}
+	}
 	r.faults, r.unchecked = o.Faults, o.err
 	for _, f := range r.faults {
 		fmt.Fprint(r.reports, f)

@@ -42,7 +42,7 @@ func plant(fault string) func(*compile.Program, setup) {
 			"writer":   s.RoundTrip,
 			"widening": s.isNative() && s.Width >= 16,
 			"target":   s.Target == cpu.Targets()[0] && s.Optimise,
-			"facts":    s.isNative() && s.Optimise && !s.General && s.Width != 1,
+			"facts":    s.isNative() && s.Optimise && !s.Check && !s.General && s.Width != 1,
 		}[fault]
 		after := p.Debug.After
 		p.Debug.After = func(pass string, m *ir.Module) {
@@ -106,10 +106,15 @@ func TestBisectionNamesTheBrokenPart(t *testing.T) {
 		if c.natives < len(targets) {
 			t.Run(c.fault, func(t *testing.T) {
 				t.Setenv(faultVariable, c.fault)
-				expect(t, launchOf("a[i] *= a[i];"), Options{}, Platform, `verdict: Trefoil \(\w+\) is at fault.*`+c.want)
+				expect(t, launchOf("a[i] *= a[i];"), Options{}, Platform, `^checker: no faults.*verdict: Trefoil \([\w, ]+\) is at fault.*`+c.want)
 			})
 		}
 	}
+}
+
+func TestBrokenPassDoesNotMakeTheCheckerAccuseTheKernel(t *testing.T) {
+	t.Setenv(faultVariable, "promote")
+	expect(t, launchOf("a[i * 1] = 0;"), Options{}, Platform, `^checker: no faults.*the pass 'promote'`)
 }
 
 func TestGPU(t *testing.T) {

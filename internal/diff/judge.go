@@ -181,7 +181,14 @@ func (r *round) blameDevice(rows []*row) finding {
 	if r.standard != "" {
 		when += ", under " + r.standard
 	}
-	text := fmt.Sprintf("%s is at fault, %s\n%s", first.title(), when, first.symptom())
+	var devices []string
+	for _, row := range rows {
+		devices = append(devices, row.device)
+	}
+	if first.minor {
+		when = "in one variant: " + first.setup.String() + r.under()
+	}
+	text := fmt.Sprintf("%s (%s) is at fault, %s\n%s", first.who, strings.Join(slices.Compact(devices), ", "), when, first.symptom())
 	switch {
 	case first.peer == nil:
 		text += "\nthe fault is in " + r.bisect(first.setup)

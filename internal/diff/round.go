@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/check"
@@ -84,18 +85,27 @@ func (r *round) run() ([]finding, error) {
 		return append(findings, *failure), nil
 	}
 	for _, row := range rows {
-		if row.peer == nil && row.setup == r.base || row.setup.Target == interpreter && r.base.Target != interpreter {
-			continue
+		if r.needs(row) {
+			r.runRow(row)
+			r.rows = append(r.rows, row)
+			r.table.add(row)
 		}
-		r.runRow(row)
-		r.rows = append(r.rows, row)
-		r.table.add(row)
 	}
 	r.table.finish()
 	if len(findings) > 0 {
 		return findings, nil // with a fault, any difference is the kernel's
 	}
 	return r.judge(), nil
+}
+
+func (r *round) needs(next *row) bool {
+	switch {
+	case next.peer != nil:
+		return true
+	case next.setup == r.base, next.setup.Target == interpreter && r.base.Target != interpreter:
+		return false
+	}
+	return !next.minor || !slices.ContainsFunc(r.rows, (*row).wrong) // one wrong run is enough to bisect
 }
 
 // prepare finds what is wrong with the launch itself, and gives it a local size if that matters.
@@ -192,7 +202,11 @@ func (r *round) runReference(rows []*row) *finding {
 		if timedOut(r.unchecked) && !row.setup.isNative() && len(cpu.Targets()) > 1 {
 			continue // the interpreter is slower than the checker
 		}
-		last, row.outcome = row, *r.onTrefoil(row.setup)
+		limit := r.Limit
+		if !row.setup.isNative() && len(cpu.Targets()) > 1 { // it is to run several times, and has a stand-in
+			limit = min(limit, max(limit/6, 10*time.Second))
+		}
+		last, row.outcome = row, *r.onTrefoilWithin(limit, row.setup)
 		if row.err == nil {
 			r.base, r.reference, r.rows = row.setup, row.Contents, append(r.rows, row)
 			r.table.line(row, "the reference")
@@ -206,9 +220,11 @@ func (r *round) runReference(rows []*row) *finding {
 		"look for an endless loop, or raise --timeout", r.Limit, r.under())}
 }
 
-func (r *round) onTrefoil(s setup) *outcome {
+func (r *round) onTrefoil(s setup) *outcome { return r.onTrefoilWithin(r.Limit, s) }
+
+func (r *round) onTrefoilWithin(limit time.Duration, s setup) *outcome {
 	o := &outcome{}
-	answer, err := r.worker.Call(&request{r.launch, s}, r.Limit)
+	answer, err := r.worker.Call(&request{r.launch, s}, limit)
 	switch {
 	case err != nil:
 		o.err = err
@@ -249,7 +265,7 @@ func (r *round) runRow(row *row) {
 // isRefusal tells a platform's saying that it cannot run a launch from its failing at it.
 func isRefusal(err error) bool {
 	if failure, ok := errors.AsType[*child.Failure](err); ok {
-		return failure.Stage != clhost.Building && failure.Stage != clhost.Running
+		return !slices.Contains([]string{clhost.Building, clhost.Preparing, clhost.Running}, failure.Stage)
 	}
 	refusal, ok := errors.AsType[*clhost.Refusal](err)
 	return !ok || refusal.Stage != clhost.Finishing

@@ -121,13 +121,11 @@ func (s *server) handle(r *request, begin func(string)) *reply {
 	answer, host := &reply{}, s.cpus[key]
 	if r.Setup.Check {
 		checker := check.New(host)
+		checker.Unoptimised = !r.Setup.Optimise
 		host, checker.Report = checker, func(found []check.Finding) { answer.Faults = found }
 	}
 	if err := answer.run(platformOf(host), r.Launch, r.Setup, begin); err != nil {
-		answer.Failure = err.Error()
-		if e, ok := errors.AsType[*runtime.Error](err); ok {
-			answer.Failure = strings.Replace(answer.Failure, e.Code.String()+": ", "", 1)
-		}
+		answer.Failure = runtime.WithoutCodes(err)
 	}
 	return answer
 }

@@ -3,7 +3,9 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime/debug"
+	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 )
@@ -56,3 +58,8 @@ func Guard(work func() error) (err error) {
 type Unlogged struct{ error }
 
 func (u Unlogged) Unwrap() error { return u.error }
+
+// WithoutCodes returns the text of an error for a command line, where OpenCL's codes mean nothing.
+func WithoutCodes(err error) string {
+	return strings.TrimSpace(regexp.MustCompile(`\bCL_[A-Z_]+: `).ReplaceAllString(err.Error(), ""))
+}
