@@ -78,7 +78,8 @@ type Slot struct {
 type KernelInfo struct {
 	RequiredSize [3]int // reqd_work_group_size, or zeros
 	SizeHint     [3]int
-	SubGroups    int    // that a work-group must have, or 0; only SPIR-V can say
+	SubGroupSize int    // that the device must have, or 0; only SPIR-V can say
+	SubGroups    int    // likewise, how many a work-group must have
 	Attributes   string // as CL_KERNEL_ATTRIBUTES gives them
 	NonUniform   bool   // the global size need not be a multiple of the local size
 }

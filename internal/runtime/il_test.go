@@ -140,4 +140,11 @@ func TestRequiredSubGroups(t *testing.T) {
 	f.ok(launch())
 	f.ok(launch(3 * size))
 	f.fails(launch(4*size), cl.InvalidWorkGroupSize, "3 sub-groups")
+
+	p = must(f.context.NewProgramFromIL(assemble("OpCapability Linkage", "OpCapability Linkage OpCapability SubgroupDispatch",
+		"OpDecorate %n", "OpExecutionMode %answer SubgroupSize 2 OpDecorate %n")))
+	f.ok(p.Build("", nil))
+	k = must(p.NewKernel("answer"))
+	f.ok(k.SetMem(0, f.buffer(make([]byte, 4))))
+	f.fails(launch(), cl.InvalidWorkGroupSize, "sub-groups of 2")
 }

@@ -143,6 +143,9 @@ func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error
 		}
 	}
 	count, size := uint64(v.function.Kernel.SubGroups), uint64(q.device.Describe().SubGroupSize)
+	if required := uint64(k.function.Kernel.SubGroupSize); required != 0 && required != size {
+		return nil, Errorf(cl.InvalidWorkGroupSize, "kernel %s requires sub-groups of %d, and the device's have %d work-items", k.function.Name, required, size)
+	}
 	if count != 0 && add(volume(launch.Local), size-1)/size != count {
 		return nil, Errorf(cl.InvalidWorkGroupSize, "the local size is %v, but kernel %s requires %d sub-groups of %d", launch.Local, v.function.Name, count, size)
 	}

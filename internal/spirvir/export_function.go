@@ -128,10 +128,12 @@ func (e *funcExporter) describeKernel() {
 	if s := info.SizeHint; s[0] != 0 {
 		mode(spirv.ExecutionModeLocalSizeHint, uint32(s[0]), uint32(s[1]), uint32(s[2]))
 	}
-	if info.SubGroups != 0 {
-		e.needVersion(spirv.Version11, "a required number of sub-groups")
-		e.need(spirv.CapabilitySubgroupDispatch)
-		mode(spirv.ExecutionModeSubgroupsPerWorkgroup, uint32(info.SubGroups))
+	for i, n := range [...]int{info.SubGroupSize, info.SubGroups} {
+		if n != 0 {
+			e.needVersion(spirv.Version11, "a required size or number of sub-groups")
+			e.need(spirv.CapabilitySubgroupDispatch)
+			mode(spirv.ExecutionModeSubgroupSize+spirv.ExecutionMode(i), uint32(n))
+		}
 	}
 	if _, hint, ok := strings.Cut(info.Attributes, "vec_type_hint"); ok {
 		if sig, err := clstd.Parse("f" + hint[:strings.IndexByte(hint, ')')+1]); err == nil && len(sig.Params) == 1 {

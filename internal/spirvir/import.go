@@ -59,7 +59,6 @@ type importer struct {
 	physical32  bool
 	hasPacked   bool // some struct is packed, so an access that states no alignment may have none
 	exact       bool // it was written with ExportOptions.Exact
-	uniformOnly bool // the source language has no partial work-groups
 	entryPoints []int
 	modes       map[spirv.ID][]int
 	memberNames map[[2]uint32]string
@@ -265,9 +264,6 @@ func (im *importer) declare() {
 			im.entryPoints, im.names[name] = append(im.entryPoints, im.at), true
 		case spirv.OpExecutionMode, spirv.OpExecutionModeId:
 			im.modes[spirv.ID(in.Args[0])] = append(im.modes[spirv.ID(in.Args[0])], im.at)
-		case spirv.OpSource:
-			const openCLC20 = 200000
-			im.uniformOnly = spirv.SourceLanguage(in.Args[0]) == spirv.SourceLanguageOpenCL_C && in.Args[1] < openCLC20
 		case spirv.OpModuleProcessed:
 			process, _ := spirv.CutString(in.Args)
 			im.exact = im.exact || process == exactMark

@@ -123,12 +123,14 @@ func (im *importer) callPlain(row opBuiltin, result ir.Type, ids []uint32) ir.Va
 
 // workItemValue reads a built-in variable that holds a t.
 func (im *importer) workItemValue(variable *entry, t *typ) ir.Value {
-	row := workItemVariables[variable.builtIn-1]
-	sig := &clstd.Overloads(row.name, nil)[0]
-	return im.byLane(row.lanes, func(dimension int) ir.Value {
-		args := []argument{im.scalar(clstd.UInt, uint64(dimension))}
-		return im.Resize(t.value.Elem(), im.callOverload(sig, sig.Result.IR(), args[:len(sig.Params)]), false)
+	return im.byLane(t.value.Lanes(), func(dimension int) ir.Value {
+		return im.workItemLane(variable, t.value.Elem(), im.scalar(clstd.UInt, uint64(dimension)))
 	})
+}
+
+func (im *importer) workItemLane(variable *entry, t ir.Type, dimension argument) ir.Value {
+	sig := &clstd.Overloads(workItemVariables[variable.builtIn-1].name, nil)[0]
+	return im.Resize(t, im.callOverload(sig, sig.Result.IR(), []argument{dimension}[:len(sig.Params)]), false)
 }
 
 func (im *importer) extended(t *typ, args []uint32) ir.Value {

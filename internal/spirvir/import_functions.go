@@ -11,7 +11,6 @@ import (
 
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/ir"
-	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
@@ -123,7 +122,10 @@ func (im *importer) addKernel(name string, id spirv.ID) {
 	if !im.exact {
 		f = im.unwrap(f)
 	}
-	f.Name, f.Kernel = name, &ir.KernelInfo{NonUniform: !im.config.UniformWorkGroups && !im.uniformOnly}
+	f.Name, f.Kernel = name, &ir.KernelInfo{NonUniform: !im.config.UniformWorkGroups}
+	if im.exact { // it stands for source
+		f.Kernel.NonUniform = im.config.NonUniform()
+	}
 	for _, im.at = range im.modes[id] {
 		im.setMode(f.Kernel, im.current().Args[1:])
 	}
@@ -166,9 +168,7 @@ func (im *importer) setMode(kernel *ir.KernelInfo, args []uint32) {
 	case spirv.ExecutionModeLocalSizeHint, spirv.ExecutionModeLocalSizeHintId:
 		kernel.SizeHint = sizes("work_group_size_hint", mode == spirv.ExecutionModeLocalSizeHintId)
 	case spirv.ExecutionModeSubgroupSize:
-		if args[0] != abi.SubGroupSize {
-			im.fail("sub-groups have %d work-items here", abi.SubGroupSize)
-		}
+		kernel.SubGroupSize = int(args[0])
 	case spirv.ExecutionModeSubgroupsPerWorkgroup:
 		kernel.SubGroups = int(args[0])
 	case spirv.ExecutionModeSubgroupsPerWorkgroupId:

@@ -3,6 +3,7 @@ package spirvir
 // This file translates variables, addresses and accesses, and the values of composites.
 
 import (
+	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
@@ -256,6 +257,12 @@ func (im *importer) composite(e *entry, in *spirv.Instruction) (ir.Value, bool) 
 	case spirv.OpVectorShuffle:
 		return im.shuffle(im.value(args[0]), im.value(args[1]), args[2:]), true
 	case spirv.OpVectorExtractDynamic:
+		if from := im.definition(spirv.ID(args[0])); from.Op == spirv.OpLoad {
+			// llvm-spirv 15 writes get_global_size(n) so, and OpenCL C defines that for any n.
+			if variable := im.entry(spirv.ID(from.Args[0])); variable.builtIn != 0 {
+				return im.workItemLane(variable, t.value, im.resized(clstd.UInt, im.value(args[1]))), true
+			}
+		}
 		vector, index := im.value(args[0]), im.value(args[1])
 		value := im.Extract(vector, 0)
 		for lane := 1; lane < im.F.Type(vector).Lanes(); lane++ {

@@ -210,6 +210,12 @@ var snippets = []snippet{
 		%one = OpIEqual %bool %i %1; %e = OpGroupAny %bool %2 %one; givebool %e; %f = OpGroupAll %bool %3 %one; givebool %f
 		%g = OpGroupNonUniformShuffleXor %int %3 %i %1; give %g`,
 		want: []int32{-1, 0, 0, 1, 1, 0, 1, -1, 0, 7, 1, 1, 0, 0}},
+	{name: "non-uniform broadcast", head: `OpCapability GroupNonUniformBallot`, items: 2, body: `
+		%x = OpIAdd %int %i %5; %a = OpGroupNonUniformBroadcast %int %3 %x %1; give %a`,
+		want: []int32{6, 6}},
+	{name: "a dimension that no launch has", items: 2, body: `
+		%n = OpIMul %int %i %3; %x = OpVectorExtractDynamic %long %id3 %n; %a = OpUConvert %int %x; give %a`,
+		want: []int32{0, 0}},
 	{name: "asynchronous copy", items: 2, types: `
 		%array = OpTypeArray %int %2; %parray = OpTypePointer Workgroup %array; %shared = OpTypePointer Workgroup %int
 		%v = OpVariable %parray Workgroup; %event = OpTypeEvent; %pevent = OpTypePointer Function %event; %none = OpConstantNull %event`, body: `
