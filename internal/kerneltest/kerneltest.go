@@ -89,8 +89,8 @@ func (l *Launch) configurations(t testing.TB) []configuration {
 					all = append(all, configuration{name: fmt.Sprintf("%s-hot-width-%d", c.name, width), device: c.device, optimise: true, width: width, hot: true})
 				}
 			}
-			tuning := abi.Tuning{Width: 16, Prefetch: true, OtherGathers: true}
-			all = append(all, configuration{name: c.name + "-tuned", device: c.device, optimise: true, tuning: tuning})
+			tuning := abi.Tuning{Width: 16, Prefetch: true, OtherGathers: true, OtherOrder: true}
+			all = append(all, configuration{name: c.name + "-tuned", device: c.device, optimise: true, tuning: tuning, hot: true})
 		}
 	}
 	return slices.Insert(all, 1, l.gpuConfigurations(t)...)

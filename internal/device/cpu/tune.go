@@ -29,6 +29,9 @@ func (b *build) String() string {
 	if b.facts.Tuning.OtherGathers {
 		text += ", other gathers"
 	}
+	if b.facts.Tuning.OtherOrder {
+		text += ", other loop order"
+	}
 	if b.facts.Tuning.Prefetch {
 		text += ", prefetching"
 	}
@@ -40,6 +43,7 @@ type change func(t *tuner, facts *abi.Facts, leeway abi.Leeway) bool
 
 // changes are tried in order, each for as long as it wins.
 var changes = [...]change{
+	func(_ *tuner, f *abi.Facts, l abi.Leeway) bool { return l.Order && turnOn(&f.Tuning.OtherOrder) },
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.AnyWidth && t.merge(f, maxWidth) },
 	// Long rows suit the prefetchers, and tiles the caches.
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool {

@@ -64,12 +64,13 @@ type Tuning struct {
 	Width        uint8 // work-items at once
 	Prefetch     bool  // ask early for the memory that later vectors will want
 	OtherGathers bool  // gather and scatter by instruction where the guess is by lane, or the reverse
+	OtherOrder   bool  // take a column walk by rows where the guess is by columns, or the reverse
 }
 
 // Leeway says which choices would change a variant's code.
 type Leeway struct {
-	Width                       int // that it has
-	AnyWidth, Prefetch, Gathers bool
+	Width                              int // that it has
+	AnyWidth, Prefetch, Gathers, Order bool
 }
 
 // The bounds behind Facts. Both leave room for the idle lanes of a vector.

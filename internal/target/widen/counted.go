@@ -97,13 +97,16 @@ func (s *structure) countedAt(header ir.BlockID, maxSize int) *counted {
 // stepOf returns how far v moves on each trip. With small, it is part of an address in a small
 // object, so that an index of 32 bits cannot wrap between two valid accesses.
 func (l *counted) stepOf(v ir.Value, small bool, depth int) (step int64, ok bool) {
-	const maxDepth = 8
+	const maxDepth = 10
 	if !l.contains(v) || depth == maxDepth {
 		return 0, depth < maxDepth
 	}
 	op, args := l.f.Op(v), l.f.Args(v)
 	switch op {
 	case ir.OpPhi:
+		if inner := l.f.Instr(v).Block; inner != l.header && isHeader(l.f, inner) { // on its first trip
+			return l.stepOf(args[l.f.PredIndex(inner, slices.Min(l.f.Blocks[inner].Preds))], small, depth+1)
+		}
 		return l.inductionStep(v)
 	case ir.OpSExt, ir.OpZExt, ir.OpTrunc:
 		step, ok = l.stepOf(args[0], small, depth+1)

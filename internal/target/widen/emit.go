@@ -46,6 +46,9 @@ type emitter struct {
 	groups map[ir.Value]*accessGroup
 	used   []bool // made on demand
 
+	bundled     map[*bundle][]ir.Value
+	bundledPhis map[*bundle][]variable
+
 	// onExit, if set, handles a call of a function without a body: the end of a barrier region.
 	onExit func(e *emitter, call ir.Value)
 	result ir.Value
@@ -54,12 +57,16 @@ type emitter struct {
 func (out *output) newEmitter(a *analysis, params []ir.Value) *emitter {
 	values, blocks := a.f.NumValues(), len(a.f.Blocks)
 	out.F.Reserve(2 * values)
-	return &emitter{
+	e := &emitter{
 		output: out, a: a, src: a.f, params: params,
 		forms: make([]form, values), phiOf: make([]variable, values),
 		starts: make([]ir.BlockID, blocks), masks: make([]ir.Value, blocks), maskOf: make([]variable, blocks),
 		seldom: make([]bool, blocks),
 	}
+	if a.hot && !a.scalar {
+		a.bundles, e.bundled, e.bundledPhis = a.planBundles(), map[*bundle][]ir.Value{}, map[*bundle][]variable{}
+	}
+	return e
 }
 
 // emit appends the function, run under mask, and leaves the builder where it returns.
@@ -95,6 +102,7 @@ func (e *emitter) emitTree(root ir.BlockID, mask ir.Value) {
 
 // declare starts the variables of a block afresh, so that no loop carries them.
 func (e *emitter) declare(b ir.BlockID) {
+	e.declareBundles(b)
 	if e.a.blocks[b].ownMask {
 		e.maskOf[b] = e.vars.declare(e.maskType())
 		e.vars.write(e.maskOf[b], e.Block, e.F.Const(e.maskType(), 0))
@@ -138,10 +146,12 @@ func (e *emitter) isCheapWhenIdle(b ir.BlockID) bool {
 
 func (e *emitter) body(b ir.BlockID) {
 	values := e.src.Blocks[b].Values
-	e.groups = e.a.findGroups(values)
+	e.groups = e.a.groupsOf(b)
 	for _, v := range values[:len(values)-1] {
 		e.Pos = e.src.Instr(v).Pos
-		e.instruction(v)
+		if e.instruction(v); e.a.bundles != nil {
+			e.emitBundles(v)
+		}
 	}
 }
 
@@ -184,6 +194,7 @@ func (e *emitter) leave(b ir.BlockID) {
 func (e *emitter) edge(from, to ir.BlockID, mask ir.Value) {
 	others := e.a.blocks[from].waiting.has(to)
 	pred := e.src.PredIndex(to, from)
+	e.sendBundles(to, pred, others)
 	for _, phi := range e.src.Phis(to) {
 		arg := e.src.Arg(phi, pred)
 		if e.src.Op(arg) == ir.OpUndef && !e.a.isLatch(from) {

@@ -82,7 +82,17 @@ func (a *analysis) survives(g *accessGroup, op ir.Op, addr *address, size int64)
 	return !touched.overlaps(span{g.offset, g.end})
 }
 
-// findGroups returns the group of each access of a block that is best done in one.
+// groupsOf returns the group of each access of a block that is best done in one.
+func (a *analysis) groupsOf(b ir.BlockID) map[ir.Value]*accessGroup {
+	if a.groups == nil {
+		a.groups = make([]map[ir.Value]*accessGroup, len(a.f.Blocks))
+		for i, block := range a.f.Blocks {
+			a.groups[i] = a.findGroups(block.Values)
+		}
+	}
+	return a.groups[b]
+}
+
 func (a *analysis) findGroups(values []ir.Value) map[ir.Value]*accessGroup {
 	if a.scalar {
 		return nil
@@ -181,6 +191,10 @@ func (a *analysis) chooseMethod(g *accessGroup) {
 
 // moveGroup emits a group. Where its method may not serve some vector, that goes by records.
 func (e *emitter) moveGroup(g *accessGroup) {
+	if plan := e.a.bundles; plan != nil && plan.stored[g] != nil {
+		e.storeChunks(g, plan.stored[g])
+		return
+	}
 	usual, applies := e.moveRecords, ir.None
 	switch g.method {
 	case interleaved:

@@ -19,8 +19,9 @@ const (
 	// maxLeadSize bounds the instructions of one lead, and maxLeadGrowth those of all.
 	maxLeadSize   = 640
 	maxLeadGrowth = 4 * maxLeadSize
-	// A column walk has steps that no prefetcher follows, and more memory than the nearer caches hold.
-	farStep, farSpan = 2048, 1 << 20
+	// A column walk has steps that no prefetcher follows. The guess is that a new order pays
+	// where it spans more memory than the nearer caches hold.
+	farStep, farSpan = 1024, 1 << 20
 	// rowsAtOnce is how many rows of a column walk the prefetchers are given to follow.
 	rowsAtOnce = 4
 )
@@ -48,6 +49,10 @@ func addLeads(kernel *structure, plan func(*counted) *lead, built func(*lead, *i
 	}
 	opt.Combine(f)
 	return restructure(f)
+}
+
+func (s *structure) hasInnerLoop(l *counted) bool {
+	return slices.Max(s.depth[l.header:l.latch]) > s.depth[l.header]
 }
 
 // eachWalk visits the loads and stores of a loop whose addresses move by a constant.
@@ -96,10 +101,10 @@ func isLoaded(f *ir.Func, v ir.Value, depth int) bool {
 	return f.Op(v) == ir.OpLoad || depth > 0 && slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return isLoaded(f, arg, depth-1) })
 }
 
-// orderLoops needs the width.
-func (w *widener) orderLoops(m *ir.Module, kernel *structure) *structure {
+// orderLoops needs the width. It reports whether it had a choice of order.
+func (w *widener) orderLoops(m *ir.Module, kernel *structure) (_ *structure, chose bool) {
 	if slices.Max(kernel.depth) == 0 {
-		return kernel
+		return kernel, false
 	}
 	f := kernel.f
 	o := orderer{widener: w, kernel: kernel}
@@ -108,12 +113,14 @@ func (w *widener) orderLoops(m *ir.Module, kernel *structure) *structure {
 	}
 	o.inVector = w.analyseKernel(kernel)
 	// A barrier would need a copy of every private variable, and could keep a lock from being freed.
-	mayWait := len(f.Slots) == 0 && !w.linear && int(w.Facts.LocalSize[0]) >= 2*w.width &&
+	mayWait := len(f.Slots) == 0 && !w.linear && w.Facts.LocalSize[0] != 0 && w.maxVectors() > 1 &&
 		!slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool { return anyValue(f, func(v ir.Value) bool { return isPoll(f, v) }) })
-	return addLeads(kernel, func(loop *counted) *lead {
-		if mayWait && o.walksColumns(loop) {
+	kernel = addLeads(kernel, func(loop *counted) *lead {
+		if span := o.columnSpan(loop); mayWait && span > 0 {
 			if l := o.groupLead(loop); l != nil {
-				return l
+				if chose = true; (span >= farSpan) != w.Facts.Tuning.OtherOrder {
+					return l
+				}
 			}
 		}
 		return o.vectorLead(loop)
@@ -123,6 +130,7 @@ func (w *widener) orderLoops(m *ir.Module, kernel *structure) *structure {
 			w.reachedByAll = append(w.reachedByAll, b.Emit(ir.OpBarrier, ir.Void, ir.Sync{Scope: ir.ScopeWorkGroup}.Aux()))
 		}
 	})
+	return kernel, chose
 }
 
 type orderer struct {
@@ -137,7 +145,7 @@ type orderer struct {
 func (o *orderer) vectorLead(loop *counted) *lead {
 	a := o.inVector
 	if !a.diverges(loop.test) || a.shape(loop.counter) != stridedShape(1) || !a.shape(loop.limit).isUniform() ||
-		loop.step < int64(o.width) || slices.Max(a.depth[loop.header:loop.latch]) > a.depth[loop.header] {
+		loop.step < int64(o.width) || a.hasInnerLoop(loop) {
 		return nil
 	}
 	return &lead{counted: loop, trips: 1, across: func(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value {
@@ -160,7 +168,8 @@ func holdsForRun(b *ir.Builder, op ir.Op, x, y ir.Value, xMoves bool, place ir.V
 	return b.Op(ir.OpAnd, b.Op(op, first, last), b.Op(op, x, first))
 }
 
-func (o *orderer) walksColumns(loop *counted) (found bool) {
+// columnSpan returns the most bytes that a loop goes down a column, or 0.
+func (o *orderer) columnSpan(loop *counted) (span int64) {
 	f, trips := loop.f, int64(farSpan)
 	if limit, known := f.ConstSigned(loop.limit); known {
 		first, _ := f.ConstSigned(loop.first(loop.counter))
@@ -168,10 +177,12 @@ func (o *orderer) walksColumns(loop *counted) (found bool) {
 	}
 	o.inVector.eachWalk(loop, func(access ir.Value, addr *address, step int64) {
 		step = max(step, -step)
-		found = found || addr.shape.kind == strided && addr.shape.stride > 0 && addr.shape.stride <= maxRecordBytes &&
-			f.Type(addr.root).Space != ir.SpaceLocal && step >= farStep && trips >= 2*rowsAtOnce && step*trips >= farSpan
+		if addr.shape.kind == strided && addr.shape.stride > 0 && addr.shape.stride <= maxRecordBytes &&
+			f.Type(addr.root).Space != ir.SpaceLocal && step >= farStep && trips >= 2*rowsAtOnce {
+			span = max(span, step*trips)
+		}
 	})
-	return found
+	return span
 }
 
 // alongGroup returns the shapes across a work-group, in which a stride counts along one dimension.
@@ -250,7 +261,7 @@ func (o *orderer) groupLead(loop *counted) *lead {
 	if l.across == nil || !o.alongGroup(0).shape(loop.limit).isUniform() {
 		return nil
 	}
-	for l.trips*l.size > maxLeadSize/2 {
+	for l.trips > 1 && (l.trips*l.size > maxLeadSize/2 || o.kernel.hasInnerLoop(loop)) {
 		l.trips /= 2
 	}
 	l.entry = func(b *ir.Builder) ir.Value {

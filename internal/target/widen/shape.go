@@ -86,6 +86,8 @@ type analysis struct {
 	blocks   []blockPlan
 	lows     []lowBits
 	patterns map[ir.Value]*pattern
+	groups   []map[ir.Value]*accessGroup // made on demand
+	bundles  *bundling
 }
 
 func (a *analysis) run() *analysis {

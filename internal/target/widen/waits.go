@@ -56,7 +56,8 @@ func isReleased(f *ir.Func, acquire ir.Value) bool {
 	}
 	return anyValue(f, func(v ir.Value) bool {
 		op := f.Op(v)
-		return v != acquire && (op == ir.OpStore || op >= ir.OpAtomicStore && op <= ir.OpAtomicCAS) && array(v) == array(acquire)
+		isCopy := op == f.Op(acquire) && f.Instr(v).Pos == f.Instr(acquire).Pos
+		return !isCopy && (op == ir.OpStore || op >= ir.OpAtomicStore && op <= ir.OpAtomicCAS) && array(v) == array(acquire)
 	})
 }
 
@@ -137,13 +138,17 @@ func feeding(f *ir.Func, chosen func(user ir.Value, i int) bool) []bool {
 			work = append(work, arg)
 		}
 	})
+	markFeeding(f, marked, work)
+	return marked
+}
+
+func markFeeding(f *ir.Func, marked []bool, work []ir.Value) {
 	for len(work) > 0 {
 		v := work[len(work)-1]
 		if work = work[:len(work)-1]; !marked[v] {
 			marked[v], work = true, append(work, f.Args(v)...)
 		}
 	}
-	return marked
 }
 
 // changesIn reports whether v is known to be made anew in each iteration of a loop.

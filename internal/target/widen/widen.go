@@ -89,7 +89,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 		body = w.prepare(m, true)
 	}
 	if hot && w.width > 1 {
-		body = w.orderLoops(m, body)
+		body, choice.Reorders = w.orderLoops(m, body)
 	}
 	w.after("structure", m)
 

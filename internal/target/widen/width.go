@@ -40,6 +40,8 @@ type Choice struct {
 	Reason string // for the author, unless it is the usual one
 	// Free says that any other would do as well, if perhaps not as fast.
 	Free bool
+	// Reorders says that Tuning.OtherOrder would change some loop.
+	Reorders bool
 }
 
 func (w *widener) chooseWidth(m *ir.Module, kernel *structure, withVectors *ir.Module) Choice {
@@ -141,7 +143,7 @@ func estimate(a *analysis, lanes int) cost {
 		}
 		var groups map[ir.Value]*accessGroup
 		if a.hot {
-			groups = a.findGroups(f.Blocks[b].Values)
+			groups = a.groupsOf(b)
 		}
 		for _, v := range f.Blocks[b].Values {
 			scalar, vector := a.opCost(v, float64(lanes))

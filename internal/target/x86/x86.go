@@ -65,7 +65,7 @@ func (t *Target) Compile(m *ir.Module, options widen.Options, listing bool) (*Co
 	}
 	pos := m.Funcs[len(m.Funcs)-1].Pos
 	wide, choice := widen.Kernel(m, options)
-	u.leeway = abi.Leeway{Width: choice.Width, AnyWidth: choice.Free}
+	u.leeway = abi.Leeway{Width: choice.Width, AnyWidth: choice.Free, Order: choice.Reorders}
 	for _, f := range wide.Funcs {
 		legalise(t, f)
 	}
