@@ -172,11 +172,12 @@ func (s *session) agreement(rounds []*round) string {
 	for _, r := range rounds {
 		for _, row := range r.rows {
 			if row.err == nil {
-				runs, largest = runs+1, max(largest, row.comparison.largestError())
+				runs++
 			} else if !row.minor {
 				note(fmt.Sprintf("%s could not run it%s: %v", row.who, r.under(), row.err))
 			}
 		}
+		largest = max(largest, r.largestError())
 		if r.unchecked != nil {
 			note(fmt.Sprint("the checker did not finish: ", r.unchecked))
 		}

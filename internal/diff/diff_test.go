@@ -198,6 +198,7 @@ func TestVerdicts(t *testing.T) {
 			"overflow", "int x = a[i] + (INT_MAX - 64);" + either("OPTIMISED", "a[i] = 1;", "a[i] = x + 1 > x;"), one, Kernel,
 			`the kernel is at fault[^\n]*\n  k.cl:7:\d+: signed overflow\n  on A 1.0 \(cpu\), optimised: a\[63\] is 1, not 0`,
 		},
+		{"overflow that wraps", "a[i] = a[i] * INT_MAX" + either("OTHER", "+ 1;", ";"), one, Platform, `A 1.0 \(cpu\) is at fault`},
 		{"division", either("OTHER", "a[i] = -5;", "a[i] = 100 / i;"), one, Kernel, `k.cl:7:\d+: integer division by zero`},
 		{"conversion", either("OTHER", "a[i] = 0;", "a[i] = convert_int2((float2)(0, 1e30f)).y;"), one, Kernel, `conversion of a float`},
 		{"mul24", either("OTHER", "a[i] = 0;", "a[i] = mul24(i << 18, -3);"), one, Kernel, `mul24 of more than 24 bits`},

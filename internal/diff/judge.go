@@ -96,8 +96,8 @@ func (r *round) excuse(row *row) *finding {
 		return undecided("the result depends on the order in which work-items reach their atomics")
 	case r.probe(roundUp).comparison.accountsFor(row.comparison, roundingFactor),
 		r.probe(roundDown).comparison.accountsFor(row.comparison, roundingFactor):
-		return undecided("rounding that OpenCL leaves open moves this kernel's result as far, on the reference too\n" +
-			"if that is as expected, raise --tolerance")
+		return undecided("rounding that OpenCL leaves open moves this kernel's result as far, on the reference too\n"+
+			"the largest relative error is %.2g; if that is as expected, raise --tolerance", r.largestError())
 	}
 	if open := r.undefined(row); len(open) > 0 {
 		return &finding{Kernel, "the kernel is at fault: OpenCL C does not define its result\n" + strings.Join(open, "\n")}
@@ -123,9 +123,7 @@ func (r *round) dependsOnOrder(row *row) bool {
 func (r *round) undefined(row *row) (open []string) {
 	const most = 5
 	for _, site := range r.probe(findUndefined).Undefined {
-		// An optimiser assumes that there is no overflow. Of the rest, a kernel may ignore the values.
-		if spoiled := r.probe(spoilUndefined); strings.HasSuffix(site, signedOverflow) || spoiled.err != nil ||
-			row.err == nil && spoiled.comparison.accountsFor(row.comparison, math.Inf(1)) {
+		if r.mayCause(site, row) {
 			open = append(open, site)
 		}
 	}
@@ -138,6 +136,22 @@ func (r *round) undefined(row *row) (open []string) {
 		}
 	}
 	return open[:min(len(open), most)]
+}
+
+// mayCause reports whether undefined arithmetic can be why a run went wrong.
+func (r *round) mayCause(site string, wrong *row) bool {
+	if strings.HasSuffix(site, signedOverflow) { // an optimiser assumes that there is none; other code wraps
+		return !slices.ContainsFunc(r.rows, func(row *row) bool { return row.sameDevice(wrong) && !row.setup.Optimise && row.wrong() })
+	}
+	spoiled := r.probe(spoilUndefined) // a kernel may ignore the value
+	return spoiled.err != nil || wrong.err == nil && spoiled.comparison.accountsFor(wrong.comparison, math.Inf(1))
+}
+
+func (r *round) largestError() (largest float64) {
+	for _, row := range r.rows {
+		largest = max(largest, row.comparison.largestError())
+	}
+	return largest
 }
 
 func (r *round) writtenOverlap(a, b *capture.Arg) bool {

@@ -160,11 +160,11 @@ func (w *watch) found() (sites []string) {
 	return sites
 }
 
-// spoil gives other values to the arithmetic that watch would find.
+// spoil gives other values to the arithmetic that watch would find, but for overflow.
 func spoil(m *ir.Module) {
 	rewrite(m, func(b *ir.Builder, v ir.Value) ir.Value {
 		happens, what := undefinedWhen(b, v)
-		if what == "" {
+		if what == "" || what == signedOverflow {
 			return v
 		}
 		result := again(b, v)
