@@ -47,16 +47,19 @@ func waitsForOthers(m *ir.Module) bool {
 // isReleased reports whether something else writes the array that an atomic does. A search for a
 // free lock then waits for others, though it tries a new address each time.
 func isReleased(f *ir.Func, acquire ir.Value) bool {
+	const maxSteps = 16
 	array := func(access ir.Value) ir.Value {
 		ptr := f.Arg(access, 0)
-		for f.Op(ptr) == ir.OpPtrAdd || f.Op(ptr) == ir.OpSpaceCast {
-			ptr = f.Arg(ptr, 0)
+		for range maxSteps {
+			if op := f.Op(ptr); op == ir.OpPtrAdd || op == ir.OpSpaceCast || op == ir.OpPhi {
+				ptr = f.Arg(ptr, 0)
+			}
 		}
 		return ptr
 	}
 	return anyValue(f, func(v ir.Value) bool {
 		op := f.Op(v)
-		isCopy := op == f.Op(acquire) && f.Instr(v).Pos == f.Instr(acquire).Pos
+		isCopy := op == f.Op(acquire) && slices.Equal(f.Args(v)[1:], f.Args(acquire)[1:])
 		return !isCopy && (op == ir.OpStore || op >= ir.OpAtomicStore && op <= ir.OpAtomicCAS) && array(v) == array(acquire)
 	})
 }
