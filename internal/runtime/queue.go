@@ -99,6 +99,9 @@ func (c *Context) NewQueueWithProperties(d *Device, properties Properties) (*Que
 func (q *Queue) invalid() cl.Code { return cl.InvalidCommandQueue }
 
 func (q *Queue) destroy() {
+	if q.anchor != nil {
+		q.anchor.Free()
+	}
 	if q.stream != nil {
 		q.stream.Close()
 	}
@@ -166,8 +169,10 @@ func (q *Queue) Finish() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	open := slices.Clone(q.open)
-	if q.fence != nil {
-		s.await(q.fence)
+	if last := q.fence; last != nil && !last.ended() {
+		last.hold() // or it might be recycled meanwhile
+		s.await(last)
+		s.drop(last)
 	}
 	for _, e := range open {
 		s.await(e)
@@ -240,6 +245,7 @@ func (q *Queue) add(command uint32, when When, uses []*counted, work func() erro
 	}
 	q.order(e, len(when.After) == 0)
 	if e.blockers == 0 && prompt && !q.issuing {
+		f.private = !f.watched && q.inOrder()
 		s.issue(e, q)
 	} else if e.blockers == 0 {
 		q.ready.push(e)

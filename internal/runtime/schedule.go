@@ -30,6 +30,9 @@ func (e *Event) dependOn(earlier *Event, listed bool) {
 		e.inherit(earlier, listed)
 		return
 	}
+	if earlier.flight != nil {
+		earlier.flight.private = false
+	}
 	e.blockers++
 	e.after = append(e.after, earlier)
 	earlier.dependents = append(earlier.dependents, dependent{e, listed})
@@ -135,6 +138,9 @@ func (s *scheduler) drop(e *Event) {
 	s.mu.Unlock()
 	e.dispose()
 	s.mu.Lock()
+	if e.flight != nil {
+		e.flight.recycle()
+	}
 }
 
 // end gives an event its last status, and readies the commands that waited only for it.

@@ -13,6 +13,7 @@ package runtime
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -20,6 +21,7 @@ import (
 
 const (
 	sweepPeriod = 5 * time.Millisecond
+	anchorLife  = 10 * time.Millisecond
 	// A mark costs about as much as a launch. One in markPeriod commands gets one unasked, so that those
 	// of a stream that never runs dry land too.
 	markPeriod = 64
@@ -31,10 +33,35 @@ type flight struct {
 	task
 	watched       bool // the application has its event
 	taken, issued bool
+	// private says that only its queue's list of commands in flight, and its fence, know the event.
+	private bool
 
 	start, end device.Mark // either may be nil
 	issuedAt   uint64
 	previous   *Event // for a profile: the command that was in flight before it
+}
+
+// spareFlights spares a run of launches from touching fresh memory, which would be a large part of
+// their cost on the host.
+var spareFlights = sync.Pool{New: func() any { return new(flight) }}
+
+func newFlight(t task, watched bool) *flight {
+	f := spareFlights.Get().(*flight)
+	f.task, f.watched = t, watched
+	return f
+}
+
+// recycle takes an event that has been disposed of.
+func (f *flight) recycle() {
+	e := &f.event
+	if !f.private || e.failure != nil {
+		return
+	}
+	if e.queue.fence == e {
+		e.queue.fence = nil
+	}
+	*f = flight{}
+	spareFlights.Put(f)
 }
 
 // streamState is the part of a queue that only a card's has.
@@ -52,6 +79,10 @@ type streamState struct {
 	sweeping bool   // the timer is set
 	swept    uint64 // issued, when it was set
 	told     string // the last failure that the context heard of
+
+	// For profiles: a mark whose time on the host's clock is known, and when the last command ended.
+	anchor              device.Mark
+	anchoredAt, lastEnd uint64
 }
 
 func (e *Event) inFlight() bool { return e.flight != nil && e.flight.issued && !e.ended() }
@@ -111,6 +142,9 @@ func (f *flight) enter(q *Queue, marked bool) (err error) {
 	}
 	timed := q.profiling()
 	if timed {
+		if err := q.renewAnchor(f); err != nil {
+			return err
+		}
 		f.issuedAt = q.context.platform().Now()
 		if f.start, err = q.stream.Mark(true); err != nil {
 			return err
@@ -170,12 +204,13 @@ func (e *Event) progress() (device.Progress, *Event) {
 
 // land waits for a command in flight, and ends it.
 func (s *scheduler) land(e *Event) {
+	q := e.queue
 	progress, last := e.progress()
 	last.hold()
 	s.mu.Unlock()
 	err := progress.Wait()
 	s.mu.Lock()
-	for e.queue.retiring && !last.ended() {
+	for q.retiring && !last.ended() {
 		s.finished.Wait()
 	}
 	s.retire(last, err)
@@ -269,22 +304,41 @@ func (s *scheduler) retire(last *Event, err error) {
 	}
 }
 
-// measure puts a command's times on the host's clock. The card only tells the time between marks. A
-// command started when it was issued, or else after the one that was then in flight.
-func (e *Event) measure() error {
-	f := e.flight
-	took, err := f.end.Since(f.start)
+// renewAnchor compares the card's clock with the host's, if no command is in flight and they have had
+// time to drift.
+func (q *Queue) renewAnchor(f *flight) error {
+	clock := q.context.platform()
+	if q.anchor != nil && (f.previous != nil || clock.Now()-q.anchoredAt < uint64(anchorLife)) {
+		return nil
+	}
+	mark, err := q.stream.Mark(true)
 	if err != nil {
 		return err
 	}
-	duration, start := uint64(max(took, 1)), f.issuedAt
-	if p := f.previous; p != nil && p.endedAt != 0 {
-		gap, err := f.start.Since(p.flight.end)
-		if err != nil {
-			return err
-		}
-		start = max(start, p.endedAt+uint64(max(gap, 0)))
+	if q.anchor != nil {
+		q.anchor.Free()
 	}
-	e.startedAt, e.endedAt = start, start+duration
+	err = mark.Wait()
+	q.anchor, q.anchoredAt = mark, clock.Now()
+	return err
+}
+
+// measure puts a command's times on the host's clock. The card only tells the time between marks, and
+// less exactly the longer that is, so it counts from the command before if that was in flight.
+func (e *Event) measure() error {
+	q, f := e.queue, e.flight
+	base, baseAt := q.anchor, q.anchoredAt
+	if p := f.previous; p != nil && p.endedAt != 0 {
+		base, baseAt = p.flight.end, p.endedAt
+	}
+	gap, gapErr := f.start.Since(base)
+	took, err := f.end.Since(f.start)
+	if err := cmp.Or(gapErr, err); err != nil {
+		return err
+	}
+	duration, now := uint64(max(took, 1)), q.context.platform().Now()
+	e.startedAt = max(min(baseAt+uint64(max(gap, 0)), now-min(duration, now)), f.issuedAt, q.lastEnd)
+	e.endedAt = e.startedAt + duration
+	q.lastEnd = e.endedAt
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -214,4 +215,32 @@ func TestFaultOnACard(t *testing.T) {
 		t.Log("a new context:", err)
 		newFixture(t).fails(err, cl.DeviceNotAvailable, "refuses")
 	}
+}
+
+// Launches that nobody watches use their events again, which no waiter may notice.
+func TestThreadsShareACardsQueue(t *testing.T) {
+	eachGPU(t, func(t *testing.T, m machine) {
+		f := newFixtureOf(t, m.gpu)
+		buffer := f.buffer([]byte{0})
+		k := f.kernelWith(increment, buffer)
+		var group sync.WaitGroup
+		for thread := range 4 {
+			group.Go(func() {
+				for i := range 500 {
+					when := When{Unwatched: true, Block: i%50 == thread}
+					if i%100 == 7 {
+						gate := f.context.NewUserEvent()
+						when.After = []*Event{gate}
+						time.AfterFunc(time.Microsecond, func() { _ = gate.SetStatus(cl.Complete) })
+					}
+					must(0, must(f.queue.Launch(k, line(1), when)).Release())
+					if i%(thread+2) == 0 {
+						must(0, f.queue.Finish())
+					}
+				}
+			})
+		}
+		group.Wait()
+		f.equal(f.read(buffer), []byte{4 * 500 % 256})
+	})
 }

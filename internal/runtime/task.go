@@ -63,7 +63,7 @@ func (q *Queue) onHost(work func() error) task {
 
 func (q *Queue) enqueueTask(command uint32, when When, uses []*counted, t task) (*Event, error) {
 	if q.card != nil {
-		return q.add(command, when, uses, nil, &flight{task: t, watched: !when.Unwatched})
+		return q.add(command, when, uses, nil, newFlight(t, !when.Unwatched))
 	}
 	if len(t.accesses) == 0 {
 		return q.enqueue(command, when, uses, t.work)
