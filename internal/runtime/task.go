@@ -68,12 +68,16 @@ func (q *Queue) enqueueTask(command uint32, when When, uses []*counted, t task) 
 	if len(t.accesses) == 0 {
 		return q.enqueue(command, when, uses, t.work)
 	}
-	return q.enqueue(command, when, uses, func() error {
+	return q.enqueue(command, when, uses, q.afterGathering(t))
+}
+
+func (q *Queue) afterGathering(t task) func() error {
+	return func() error {
 		if err := t.gather(q); err != nil || t.work == nil {
 			return err
 		}
 		return t.work()
-	})
+	}
 }
 
 // submit is enqueueTask for the results of a function that makes a task.
