@@ -11,10 +11,10 @@ import (
 // places is a set of memories: the host's, and one for each card of a context.
 type places uint64
 
-const (
-	onHost   places = 1
-	maxCards        = 63
-)
+const onHost places = 1
+
+// maxCards have a bit each.
+const maxCards = 63
 
 // span is a range of bytes, up to the start of the next. No place has what was never written.
 type span struct {

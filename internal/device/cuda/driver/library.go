@@ -84,7 +84,7 @@ type library struct{ entries [len(symbols)]uintptr }
 func Load() (API, error) {
 	handle, err := purego.Dlopen(LibraryName, purego.RTLD_LAZY|purego.RTLD_LOCAL)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %v", ErrAbsent, err)
+		return nil, fmt.Errorf("%w: %w", ErrAbsent, err)
 	}
 	l := new(library)
 	for f, name := range symbols {
