@@ -131,6 +131,9 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) *structure {
 		if w.Optimise && f.NumValues() != before[i] {
 			opt.ExpandDivisions(f)
 		}
+		if keepVectors && hasVectors(f) {
+			joinLaneTests(f)
+		}
 	}
 	kernel := m.Funcs[len(m.Funcs)-1]
 	w.args = len(kernel.Params)

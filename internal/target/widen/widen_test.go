@@ -21,11 +21,17 @@ const groupSize = 64
 // generate compiles a kernel as a launch of usual sizes would.
 func generate(t *testing.T, source string) *x86.Code {
 	t.Helper()
+	return generateAt(t, source, 0)
+}
+
+func generateAt(t *testing.T, source string, width int) *x86.Code {
+	t.Helper()
 	options, _ := compile.ParseOptions("-cl-std=CL3.0")
 	program, log, err := compile.Build(compile.Source{Text: source}, options)
 	if err != nil {
 		t.Fatal(log)
 	}
+	program.Debug.Width = width
 	facts := abi.Facts{LocalSize: [3]uint32{groupSize, 1, 1}, ZeroOffset: true, SmallIDs: true, SmallObjects: true, NoAlias: true}
 	m, err := program.Kernel(program.Module.Kernels()[0], facts)
 	if err != nil {
