@@ -85,6 +85,13 @@ func (p *Program) CanMergeGroups(kernel *ir.Func) bool {
 	return builtin.Link(m) == nil && opt.CanMergeGroups(ir.Reachable(root))
 }
 
+// IgnoresGroups reports whether a kernel does the same when several of its groups run as one.
+func (p *Program) IgnoresGroups(kernel *ir.Func) bool {
+	m := ir.Extract(kernel)
+	root := m.Funcs[len(m.Funcs)-1]
+	return kernel.Kernel.RequiredSize == [3]int{} && builtin.Link(m) == nil && opt.IgnoresGroups(ir.Reachable(root))
+}
+
 func specialise(m *ir.Module, facts abi.Facts) error {
 	opt.Specialise(m, facts)
 	return nil

@@ -31,6 +31,24 @@ func CanMergeGroups(m *ir.Module) bool {
 	return true
 }
 
+// IgnoresGroups is CanMergeGroups for a kernel that asks nothing about its group either.
+func IgnoresGroups(m *ir.Module) bool {
+	for _, f := range m.Funcs {
+		for b := range f.Blocks {
+			for _, v := range f.Blocks[b].Values {
+				if f.Op(v) != ir.OpQuery {
+					continue
+				}
+				switch f.Instr(v).Query().Kind {
+				case ir.QueryLocalID, ir.QueryGroupID, ir.QueryNumGroups, ir.QueryLocalSize, ir.QueryEnqueuedLocalSize:
+					return false
+				}
+			}
+		}
+	}
+	return CanMergeGroups(m)
+}
+
 // MergeGroups makes the queries about dimension 0 answer for the groups that the program asked for.
 func MergeGroups(m *ir.Module, facts abi.Facts) {
 	size := int64(facts.MergedFrom)

@@ -28,12 +28,13 @@ const (
 )
 
 type kernel struct {
-	program   *program
-	source    *ir.Func
-	traits    device.Traits
-	groupSize func() int
-	suggested atomic.Pointer[suggestion]
-	chosen    atomic.Pointer[variant] // last time
+	program       *program
+	source        *ir.Func
+	traits        device.Traits
+	groupSize     func() int
+	ignoresGroups func() bool
+	suggested     atomic.Pointer[suggestion]
+	chosen        atomic.Pointer[variant] // last time
 	// Where its last launch is, for the message if that faults.
 	lastStream atomic.Pointer[stream]
 	lastLaunch atomic.Uint64
@@ -55,6 +56,7 @@ type variant struct {
 
 func newKernel(p *program, f *ir.Func) *kernel {
 	k := &kernel{program: p, source: f, traits: device.TraitsOf(f)}
+	k.ignoresGroups = sync.OnceValue(func() bool { return p.source.IgnoresGroups(f) })
 	k.groupSize = sync.OnceValue(k.findGroupSize)
 	return k
 }

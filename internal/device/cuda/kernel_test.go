@@ -31,10 +31,11 @@ func load(t *testing.T, session device.Session, source string) device.Kernel {
 
 func TestVariantsAreRationed(t *testing.T) {
 	driver := cudatest.New(1)
-	k := load(t, must(driver.Cards()[0].Open()), `kernel void k() {}`)
+	k := load(t, must(driver.Cards()[0].Open()), `kernel void k(local int *l) {}`)
 	launch := func(groups, size uint64, wantCompiled int) {
 		t.Helper()
-		k.Prepare(&device.Launch{Dims: 1, Global: [3]uint64{groups * size, 1, 1}, Local: [3]uint64{size, 1, 1}})
+		k.Prepare(&device.Launch{Dims: 1, Global: [3]uint64{groups * size, 1, 1}, Local: [3]uint64{size, 1, 1},
+			Args: []device.Arg{{LocalSize: 4}}, Addresses: []uint64{0}})
 		if got := driver.Calls("Load"); got != wantCompiled {
 			t.Fatalf("after %d groups of %d there are %d variants, not %d", groups, size, got, wantCompiled)
 		}
@@ -87,4 +88,34 @@ func TestCopyWithOddPitches(t *testing.T) {
 	}
 	t.Run("simulated", func(t *testing.T) { test(t, cudatest.New(1).Cards()[0]) })
 	t.Run("card", func(t *testing.T) { test(t, kerneltest.Card(t)) })
+}
+
+func TestSmallGroupsRunTogether(t *testing.T) {
+	for value, test := range map[string]struct {
+		grids int
+		want  func(x, y int) int
+	}{
+		"get_global_id(0) + 2 * get_global_id(1)": {2, func(x, y int) int { return x + 2*y }},
+		"get_group_id(1)":                         {1, func(_, y int) int { return y }},
+		"get_local_size(1)":                       {1, func(_, _ int) int { return 1 }},
+	} {
+		const width, height = 3, 4099
+		driver := cudatest.New(1)
+		session := must(driver.Cards()[0].Open())
+		k := load(t, session, `kernel void k(global uchar *p) { p[get_global_id(1) * 3 + get_global_id(0)] = `+value+`; }`)
+		memory, got := must(session.Alloc(width*height)), make([]byte, width*height)
+		must(0, k.Run(&device.Launch{
+			Dims: 2, Global: [3]uint64{width, height, 1}, Local: [3]uint64{width, 1, 1},
+			Args: []device.Arg{{Memory: got}}, Addresses: []uint64{memory.Address()},
+		}))
+		must(0, must(session.NewStream()).Copy(device.Place{Host: got}, device.Place{Address: memory.Address()}, device.Linear(len(got))))
+		for i, b := range got {
+			if want := byte(test.want(i%width, i/width)); b != want {
+				t.Fatalf("%s: byte %d is %d, not %d", value, i, b, want)
+			}
+		}
+		if grids := driver.Calls("Launch"); grids != test.grids {
+			t.Errorf("%s took %d grids, not %d", value, grids, test.grids)
+		}
+	}
 }

@@ -84,7 +84,7 @@ func (l *launch) prepare() (err error) {
 	if size := volume(l.Local); size == 0 || max(size, l.Local[0], l.Local[1]) > ptx.MaxGroupSize || l.Local[2] > maxGroupDepth {
 		return fmt.Errorf("a work-group of %v is not possible", l.Local)
 	}
-	l.space = ptx.NewRange(l.Dims, l.Global, l.Local, l.Offset)
+	l.space = ptx.NewRange(l.Dims, l.Global, k.regroup(l.Global, l.Local), l.Offset)
 	facts := l.space.Facts()
 	facts.SmallObjects, facts.NoAlias = k.traits.MemoryFacts(l.Launch)
 	facts.AlignedBuffers = true

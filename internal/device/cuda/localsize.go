@@ -29,13 +29,13 @@ func (k *kernel) SuggestLocalSize(global [3]uint64) [3]uint64 {
 	return last.local
 }
 
-// suggestLocalSize tries every group that divides global. None is above usualGroupSize, which every
-// kernel has registers for.
+// suggestLocalSize tries every group that divides global. One above usualGroupSize, for which a kernel
+// may lack the registers, is a last resort.
 func suggestLocalSize(global [3]uint64, multiprocessors int) [3]uint64 {
 	items := float64(global[0]) * float64(global[1]) * float64(global[2])
 	wanted := min(max(items/float64(multiprocessors), leastGroupSize), usualGroupSize)
 	var divisors [3][]uint64
-	for dim, most := range [3]uint64{usualGroupSize, usualGroupSize, maxGroupDepth} {
+	for dim, most := range [3]uint64{ptx.MaxGroupSize, ptx.MaxGroupSize, maxGroupDepth} {
 		for size := uint64(1); size <= min(global[dim], most); size++ {
 			if global[dim]%size == 0 {
 				divisors[dim] = append(divisors[dim], size)
@@ -46,7 +46,7 @@ func suggestLocalSize(global [3]uint64, multiprocessors int) [3]uint64 {
 	for _, z := range divisors[2] {
 		for _, y := range divisors[1] {
 			for _, x := range divisors[0] {
-				if x*y*z > usualGroupSize {
+				if x*y*z > ptx.MaxGroupSize {
 					break
 				}
 				if m := merit(float64(x), float64(x*y*z), wanted); m > bestMerit {
@@ -60,8 +60,11 @@ func suggestLocalSize(global [3]uint64, multiprocessors int) [3]uint64 {
 
 // merit estimates the relative speed of groups of a size, with rows of a length.
 func merit(row, size, wanted float64) float64 {
-	busyLanes := func(n float64) float64 { return n / ptx.WarpSize / math.Ceil(n/ptx.WarpSize) }
 	near := func(a, b float64) float64 { return min(a/b, b/a) }
-	return busyLanes(size) * math.Sqrt(busyLanes(row)) * math.Sqrt(min(size/leastGroupSize, 1)) *
+	spills := 1.0
+	if size > usualGroupSize {
+		spills = 0.7
+	}
+	return spills * busyLanes(size) * math.Sqrt(busyLanes(row)) * math.Sqrt(min(size/leastGroupSize, 1)) *
 		math.Pow(near(size, wanted), 0.125) * math.Pow(near(row, usualRow), 0.01)
 }
