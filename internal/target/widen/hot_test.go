@@ -114,3 +114,24 @@ func TestAtomicsOnOneAddressGiveDistinctResults(t *testing.T) {
 		}
 	})
 }
+
+func TestColumnWalkMayReadConstants(t *testing.T) {
+	const rows, pitch, items = 64, 4096, 64
+	in, out := make([]uint32, rows*pitch), make([]uint32, items)
+	for i := range in {
+		in[i] = uint32(i % pitch)
+	}
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: `kernel void weigh(global uint *out, global const uint *in, constant uint *weights, uint rows) {
+			uint x = get_global_id(0), sum = 0;
+			for (uint k = 0; k < rows; k++) sum += in[k * 4096 + x] * weights[k & 1];
+			out[x] = sum;
+		}`,
+		Global: []int{items}, Local: []int{items}, Args: []any{out, in, []uint32{1, 2}, uint32(rows)}, EveryWidth: true,
+	})
+	for x, sum := range out {
+		if want := uint32(x * 3 * rows / 2); sum != want {
+			t.Fatalf("column %d sums to %d, not %d", x, sum, want)
+		}
+	}
+}

@@ -169,7 +169,7 @@ func (a *analysis) transfer(v ir.Value) shape {
 		}
 		return varyingShape
 	case ir.OpLoad, ir.OpAtomicLoad:
-		if a.synchronises && a.f.Type(a.f.Arg(v, 0)).Space != ir.SpaceConstant || a.acrossGroup && a.racing[v] {
+		if a.f.Type(a.f.Arg(v, 0)).Space != ir.SpaceConstant && (a.synchronises || a.acrossGroup && a.racing[v]) {
 			return varyingShape
 		}
 	}
