@@ -117,6 +117,8 @@ type Debug struct {
 	Width int
 	// Hot makes a CPU treat every kernel as hot from its first launch.
 	Hot bool
+	// Eager lets Tuning.OtherOrder reorder loops that are too short to gain, as a small test's are.
+	Eager bool
 	// Tuning is that of every variant on a CPU.
 	Tuning abi.Tuning
 	// Exact makes a GPU divide, take roots and choose between zeros as a CPU does.

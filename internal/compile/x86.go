@@ -25,7 +25,7 @@ func (p *Program) X86(target *x86.Target, m *ir.Module, facts abi.Facts, address
 	dump := p.Dump(name)
 	locals, _ := abi.LocalLayout(m)
 	code, err = target.Compile(m, widen.Options{
-		Facts: facts, Optimise: p.Optimise, Width: p.Debug.Width, Locals: locals,
+		Facts: facts, Optimise: p.Optimise, Width: p.Debug.Width, Eager: p.Debug.Eager, Locals: locals,
 		Address: func(g *ir.Global) uint64 {
 			at, err := address(g)
 			addressErr = cmp.Or(addressErr, err)

@@ -22,7 +22,7 @@ func On(name string, d device.Device, change func(*compile.Program) error) Confi
 // onPlatform runs on a platform's only device.
 func onPlatform(name string, platform *runtime.Platform, change func(*compile.Program) error) Configuration {
 	devices, _ := platform.Devices(cl.DeviceTypeAll) // without any, there is no context either
-	context, contextErr := platform.NewContext(devices, runtime.ContextOptions{})
+	context, contextErr := platform.NewContext(devices, runtime.ContextOptions{Notify: func(string) {}}) // errors say as much
 	return Configuration{name, func(l *capture.Launch, built *compile.Program) (capture.Contents, error) {
 		if contextErr != nil {
 			return nil, contextErr
@@ -79,7 +79,7 @@ func OnCPU() []Configuration {
 		for _, width := range []int{1, 4, 8, 16, 32} {
 			add(fmt.Sprint("-width-", width), compile.Debug{Width: width})
 			tuning := abi.Tuning{Width: uint8(width), Prefetch: true, OtherGathers: true, OtherOrder: true}
-			add(fmt.Sprint("-hot-tuned-", width), compile.Debug{Hot: true, Tuning: tuning})
+			add(fmt.Sprint("-hot-tuned-", width), compile.Debug{Hot: true, Eager: true, Tuning: tuning})
 		}
 	}
 	return all

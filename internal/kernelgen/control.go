@@ -141,6 +141,12 @@ func (g *generator) loopHead(most int) (head *node, prepare func()) {
 	count, under, feature := g.control(func() *node {
 		if start = indexConstant(t, pick(g, 0, 0, 0, 1)); g.oneIn(4) {
 			start = g.affine(t, g.IntN(2))
+		} else if k := pick(g, 3, 4, 8, 9, 16); !g.uniform && g.oneIn(2) { // each has a run of its own
+			id := g.anyID().as(t)
+			start = indexOf(t, id.low*k, id.high*k, fmt.Sprintf("($0 * %d)", k), id)
+		}
+		if g.oneIn(3) {
+			return g.uniformly(func() *node { return g.tripCount(t, most) })
 		}
 		return g.tripCount(t, most)
 	})
@@ -206,7 +212,12 @@ func (g *generator) accumulation() *node {
 	if step == nil {
 		return nil
 	}
-	return statementOf("$0 {\n$1}", head, step).has("accumulation")
+	loop := statementOf("$0 {\n$1}", head, step).has("accumulation")
+	if g.scope = outer; g.oneIn(3) {
+		t := g.indexType()
+		return statementOf("if ($0 "+g.spell('C', t)+" $1) {\n$2}", g.anyID().as(t), g.index(g.items()), loop)
+	}
+	return loop
 }
 
 // gridStrideLoop shares a range among the work-items of the launch, or of each group.

@@ -134,11 +134,14 @@ const (
 
 var atomicKinds = []string{"add", "xor", "and", "or", "min", "max"}
 
-// atomicUpdate applies an operation to the uint at $0, with the operand $1.
+// atomicUpdate applies an operation to the uint at $0, with the operand $1. A kernel's minima and
+// maxima are all signed or all unsigned, since the two do not commute.
 func (g *generator) atomicUpdate(kind, space string) string {
 	switch choice := g.IntN(8); {
 	case choice == 0 && kind == "add":
 		return pick(g, "atomic_inc($0)", "atomic_dec($0)", "atomic_sub($0, $1)")
+	case g.idType.kind == signed && (kind == "min" || kind == "max"):
+		return fmt.Sprintf("atomic_%s((volatile %s int *)$0, (int)$1)", kind, space)
 	case choice == 1 && (kind == "min" || kind == "max"):
 		return "atom_" + kind + "($0, $1)"
 	case choice < 5 && g.modern:

@@ -50,11 +50,13 @@ func (r ranged) as(t *ctype) *node {
 
 // walk follows a row or a column of a matrix as the innermost loop goes round.
 func (g *generator) walk(t *ctype) *node {
-	ids := g.ids()
 	if g.counter.low < 0 || g.counter.high > maxIndex>>10 {
 		return g.term(t)
 	}
-	major, minor, feature := ids[len(ids)-1-g.IntN(pick(g, 2, len(ids)))].as(t), g.counter.as(t), "row walk"
+	if !g.counter.uniform && g.counter.high > 40 {
+		return g.counter.as(t) // it starts from an id
+	}
+	major, minor, feature := g.anyID().as(t), g.counter.as(t), "row walk"
 	if g.oneIn(2) {
 		major, minor, feature = minor, major, "column walk"
 	}

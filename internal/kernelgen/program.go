@@ -37,7 +37,7 @@ func (g *generator) addInputs() {
 			in.typ = g.numberType().element()
 		}
 		// The length in bytes is a multiple of any alignment, so that a buffer can end at a guard page.
-		in.length = max(128, min(pick(g, 128, 256, 512, 2048), 8192/in.typ.size&^127))
+		in.length = max(128, min(pick(g, 128, 256, 512, 2048, 2048), 8192/in.typ.size&^127))
 		g.addBuffer(in.name, Input, pointee{in.typ, in.space, false}, in.length, g.oneIn(4))
 		g.inputs = append(g.inputs, in)
 	}

@@ -96,6 +96,12 @@ func (g *generator) ids() []ranged {
 	return append(all, ranged{"gid", t, 0, g.items() - 1, false}, ranged{"gx", t, 0, int(k.Global[0]) - 1, false})
 }
 
+// anyID favours the ids that programs index by.
+func (g *generator) anyID() ranged {
+	ids := g.ids()
+	return ids[len(ids)-1-g.IntN(pick(g, 2, 2, len(ids)))]
+}
+
 var idName = regexp.MustCompile(`\b(?:[gl](?:[xyz]|id)|size|items|sum)\b`)
 
 // declareIDs declares those of the ids that a body uses, and its sum.

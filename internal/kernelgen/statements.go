@@ -20,7 +20,7 @@ func statementForms() []statementForm {
 		{3, (*generator).declareVariable}, {3, (*generator).declarePointer}, {4, (*generator).aimPointer}, {4, (*generator).call},
 		{7, (*generator).ifStatement}, {2, (*generator).switchStatement}, {2, (*generator).boundsGuard}, {7, (*generator).leave},
 		{7, (*generator).countedLoop}, {2, (*generator).walkingLoop}, {2, (*generator).gridStrideLoop}, {2, (*generator).fuelledLoop},
-		{2, (*generator).gotoStatement}, {4, (*generator).accumulation}, {5, (*generator).vectorStore}, {3, (*generator).atomic},
+		{2, (*generator).gotoStatement}, {7, (*generator).accumulation}, {5, (*generator).vectorStore}, {3, (*generator).atomic},
 		{10, (*generator).exchange}, {8, (*generator).reduction}, {3, (*generator).histogram}, {6, (*generator).collective},
 	}
 }

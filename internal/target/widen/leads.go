@@ -180,6 +180,8 @@ func (o *orderer) columnSpan(loop *counted) (span int64) {
 		if addr.shape.kind == strided && addr.shape.stride > 0 && addr.shape.stride <= maxRecordBytes &&
 			f.Type(addr.root).Space != ir.SpaceLocal && step >= farStep && trips >= 2*rowsAtOnce {
 			span = max(span, step*trips)
+		} else if o.Eager {
+			span = max(span, 1)
 		}
 	})
 	return span

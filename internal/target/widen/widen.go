@@ -33,6 +33,8 @@ type Options struct {
 	Optimise bool
 	// Width is 1, or a power of two from 4 to 32; or 0 to choose. Sub-group operations override it.
 	Width int
+	// Eager takes every walk through memory for a short one down a column.
+	Eager bool
 	// Locals holds the offset of each local variable, and Address gives the place of any other global.
 	Locals  map[*ir.Global]int
 	Address func(*ir.Global) uint64
