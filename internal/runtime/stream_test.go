@@ -244,3 +244,17 @@ func TestThreadsShareACardsQueue(t *testing.T) {
 		f.equal(f.read(buffer), []byte{4 * 500 % 256})
 	})
 }
+
+func TestWriteFromFineGrainedSVMKeepsItsTurn(t *testing.T) {
+	m, gpu := simulated()
+	f := newFixtureOf(t, m.gpu, m.cpu, m.second)
+	shared, buffer := must(f.context.SVMAlloc(cl.MemSVMFineGrainBuffer, 4, 0)), f.buffer(ramp(4))
+	q, k := must(f.context.NewQueue(m.second, 0)), f.kernelWith(increment)
+	f.ok(k.SetSVM(0, Address(shared)))
+	resume := gpu.Pause()
+	must(q.Launch(k, line(4), When{}))
+	must(q.WriteBuffer(buffer, 0, shared, When{}))
+	resume()
+	f.ok(q.Finish())
+	f.equal(f.read(buffer), []byte{1, 1, 1, 1})
+}

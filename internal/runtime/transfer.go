@@ -76,6 +76,12 @@ func (q *Queue) transfer(command uint32, way direction, m *Mem, object, host box
 	if err := m.checkHostAccess(way == toHost, way == fromHost); err != nil {
 		return nil, err
 	}
+	if m.copies != nil {
+		// Commands in flight may be writing to SVM that cards use in place, so the copy must keep its turn.
+		if a, rest := q.context.svm.find(Address(host.data)); a != nil && a.copies.inPlace && len(host.data) <= len(rest) {
+			host.in = a.copies
+		}
+	}
 	if object.in = m.copies; way == toHost {
 		return q.enqueueCopy(command, when, m.alone[:], host, object)
 	}
