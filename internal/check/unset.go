@@ -118,6 +118,16 @@ func (o *origins) suspects(f *ir.Func, v ir.Value) (names []string, objects []*o
 	return names, objects
 }
 
+// isFiller reports whether member i of a struct is padding that is spelled out: by its name, or as the
+// nameless array of bytes that SPIR-V has for it.
+func isFiller(field ir.DeclField, i int) bool {
+	switch strings.ToLower(strings.Trim(field.Name, "_0123456789")) {
+	case "pad", "padding", "dummy", "unused", "reserved":
+		return true
+	}
+	return field.Type.Kind == ir.DeclArray && field.Type.Elem.Size == 1 && field.Name == "m"+strconv.Itoa(i)
+}
+
 // patterns holds the first shadow of each type.
 type patterns map[*ir.DeclType][]byte
 
@@ -143,8 +153,7 @@ func (p patterns) of(t *ir.DeclType) []byte {
 	case ir.DeclStruct, ir.DeclUnion:
 		end := int64(0)
 		for i, field := range t.Fields {
-			// SPIR-V spells out unusual padding as nameless arrays of bytes.
-			if field.Type.Kind == ir.DeclArray && field.Type.Elem.Size == 1 && field.Name == "m"+strconv.Itoa(i) {
+			if isFiller(field, i) {
 				continue
 			}
 			inner, start := p.of(field.Type), min(field.Offset, t.Size)

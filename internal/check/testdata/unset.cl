@@ -45,7 +45,7 @@ kernel void lanes(global float *out, global float4 *whole, global float3 *three)
     whole[GID] = v; // FAULT: uninitialized
 }
 
-struct padded { char c; long l; float3 v; short s; };
+struct padded { char c; long l; float3 v; short s; int _pad0; };
 union either { char c; long l; };
 
 struct padded make(int n) {
