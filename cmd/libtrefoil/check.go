@@ -5,6 +5,7 @@ package main
 // This file is TREFOIL_CHECK: kernels run on the checker, and calls that fail are reported.
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/check"
@@ -28,7 +29,7 @@ func newChecker(host device.Device) device.Device {
 
 // reportFailedCall reports whether it told of the failure.
 func reportFailedCall(function string, err error) bool {
-	if reporter == nil {
+	if _, probes := errors.AsType[runtime.Probe](err); reporter == nil || probes {
 		return false
 	}
 	switch code := runtime.CodeOf(err); code {

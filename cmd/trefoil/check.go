@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/check"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/diag"
@@ -59,6 +61,8 @@ func (k *checkCommand) run(c *cobra.Command, args []string) (err error) {
 		return fmt.Errorf("which program or file? usage: %s", c.UseLine())
 	case isProgram && (k.kernel+k.global+k.local+k.offset != "" || len(k.outputs)+len(k.buildArgs) > 0):
 		return errors.New("a program makes its own launches: only --json goes before --")
+	case !isProgram && k.global == "" && !capture.Is(args[0]) && isCommand(args[0]):
+		return fmt.Errorf("put -- before a program: trefoil check -- %s", args[0])
 	}
 	output, document := os.Stdout, os.Stdout
 	if k.json == "-" {
@@ -90,6 +94,11 @@ func (k *checkCommand) run(c *cobra.Command, args []string) (err error) {
 	return cmp.Or[error](summarise(findings), err, exitStatus(1))
 }
 
+func isCommand(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
+}
+
 func checkProgram(args []string, output io.Writer) ([]check.Finding, error) {
 	log, err := os.CreateTemp("", "trefoil-findings")
 	if err != nil {
@@ -97,6 +106,9 @@ func checkProgram(args []string, output io.Writer) ([]check.Finding, error) {
 	}
 	defer func() { _, _ = log.Close(), os.Remove(log.Name()) }()
 	err = runOnTrefoil(args, output, check.Switch+"=1", check.LogVariable+"="+log.Name())
+	if info, _ := log.Stat(); err == nil && info != nil && info.Size() == 0 {
+		fmt.Fprintf(os.Stderr, "trefoil: nothing was checked: %s never asked the OpenCL loader for a platform\n", args[0])
+	}
 	findings, logErr := check.ReadLog(log)
 	return findings, cmp.Or(err, logErr)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/check"
 )
 
-func newExecCommand() *cobra.Command {
+func newExecCommand(buildArgs []string) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "exec -- PROGRAM [ARGS...]",
 		Short: "Run an OpenCL program on Trefoil",
@@ -20,6 +20,9 @@ func newExecCommand() *cobra.Command {
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return fmt.Errorf("which program? usage: %s", c.UseLine())
+			}
+			if len(buildArgs) > 0 { // which would be lost
+				return fmt.Errorf("put -- before a program that has options: trefoil exec -- %s", args[0])
 			}
 			return runOnTrefoil(args, os.Stdout, check.Switch+"=0")
 		},

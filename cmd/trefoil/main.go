@@ -29,7 +29,7 @@ func main() {
 		return fmt.Errorf("%w; see '%s --help'", err, c.CommandPath())
 	})
 	root.AddCommand(newBuildCommand(buildArgs), newRunCommand(buildArgs), newDevicesCommand(), newSPIRVCommand(buildArgs))
-	root.AddCommand(newCheckCommand(buildArgs), newExecCommand())
+	root.AddCommand(newCheckCommand(buildArgs), newExecCommand(buildArgs))
 	root.AddCommand(newCaptureCommand(buildArgs), newDiffCommand(buildArgs))
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {

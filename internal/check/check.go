@@ -82,6 +82,9 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	return p.kernels[f], nil
 }
 
+// ReadVariable serves captures.
+func (p *program) ReadVariable(g *ir.Global) (uint64, []byte, error) { return p.variables.Read(g) }
+
 func (p *program) Free() {
 	p.Program.Free()
 	p.variables.Free()

@@ -78,7 +78,7 @@ func instrument(p *prepared, variables []*ir.Global, s situation) (*instrumented
 	for _, f := range p.funcs {
 		k.entry = f.Clone()
 		k.rewritten[f] = k.entry
-		w := &writer{instrumented: k, source: f, f: k.entry, doubtful: k.origins.doubtful(f)}
+		w := &writer{instrumented: k, source: f, f: k.entry, doubtful: k.findDoubtful(f)}
 		w.rewrite()
 	}
 	if len(k.sites) > siteMask || max(len(k.shared), len(k.private)) > tagIndex/2 {

@@ -41,6 +41,7 @@ func ReporterFromEnvironment() *Reporter {
 			return r
 		}
 		r.log = log
+		_, _ = log.WriteString("{}\n") // tells that the library was loaded
 	}
 	return r
 }
@@ -71,7 +72,9 @@ func ReadLog(log io.Reader) ([]Finding, error) {
 		} else if err != nil {
 			return tally.Take(), err
 		}
-		tally.Add(f)
+		if f.Count > 0 {
+			tally.Add(f)
+		}
 	}
 }
 

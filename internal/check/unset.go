@@ -34,8 +34,8 @@ func (o *origins) spreads(f *ir.Func, v ir.Value) bool {
 	return !f.Op(v).Has(ir.Reads | ir.Writes)
 }
 
-// doubtful marks the values of f that may be uninitialised.
-func (o *origins) doubtful(f *ir.Func) []bool {
+// findDoubtful marks the values of f that may be uninitialised.
+func (o *origins) findDoubtful(f *ir.Func) []bool {
 	marked := make([]bool, f.NumValues())
 	// Each value's users are a list through these two.
 	type use struct {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
@@ -27,6 +28,15 @@ func (v *Variables) Address(g *ir.Global) (uint64, error) {
 		}
 	}
 	return Address(v.bytes(g)), nil
+}
+
+// Read returns the address of g, and a copy of its bytes.
+func (v *Variables) Read(g *ir.Global) (uint64, []byte, error) {
+	address, err := v.Address(g)
+	if err != nil {
+		return 0, nil, err
+	}
+	return address, slices.Clone(Bytes(address, int(g.Size))), nil
 }
 
 func (v *Variables) bytes(g *ir.Global) []byte { return Aligned(v.blocks[g].data, max(g.Align, 1)) }

@@ -35,8 +35,18 @@ func CodeOf(err error) cl.Code {
 }
 
 func unknownQuery(subject string, param uint32) error {
-	return Errorf(cl.InvalidValue, "%#x is not a query of %s", param, subject)
+	const firstOfExtensions = 0x2000
+	err := Errorf(cl.InvalidValue, "%#x is not a query of %s", param, subject)
+	if param >= firstOfExtensions {
+		return Probe{err}
+	}
+	return err
 }
+
+// Probe marks the failure of a query that belongs to some extension, which is how programs look for one.
+type Probe struct{ error }
+
+func (p Probe) Unwrap() error { return p.error }
 
 // Guard calls work, and turns a panic into an error. So it does with the fault from a bad pointer of
 // the application's, which would otherwise end the process with a trace of Go's.

@@ -106,6 +106,7 @@ static void failed_calls(void) {
 static void questions(void) {
 	cl_uint count;
 	GIVES(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 0, NULL, &count), CL_DEVICE_NOT_FOUND);
+	GIVES(clGetDeviceInfo(device, 0x4038 /* AMD's name of a board */, 0, NULL, NULL), CL_INVALID_VALUE);
 	GIVES(clBuildProgram(from_source("nonsense"), 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
 }
 

@@ -6,9 +6,12 @@
 // the atomics, and order.go decides after the launch.
 
 INLINE ulong lock(ulong address) {
-    for (ulong old = 0, seen;; old = seen & ~LOCKED)
+    for (ulong old = 0, seen;; old = seen) {
         if ((seen = atom_cmpxchg((volatile global ulong *)address, old, old | LOCKED)) == old)
             return old;
+        while (RARELY(seen & LOCKED))
+            seen = atomic_load_explicit(ATOMIC(address), memory_order_relaxed);
+    }
 }
 
 INLINE void unlock(ulong address, ulong value) { atomic_store_explicit(ATOMIC(address), value, memory_order_release); }
@@ -24,8 +27,10 @@ global event *append(global thread_state *t) {
 
 // begin_atomic and end_atomic surround an atomic operation, so that the log has them in their true order.
 SERIAL void begin_atomic(global thread_state *t) {
-    if (t->held++ == 0)
-        lock((ulong)&LAUNCH(t)->log_lock);
+    if (t->held)
+        t->held++;
+    else if (LAUNCH(t)->log_used < MAX_EVENTS)
+        lock((ulong)&LAUNCH(t)->log_lock), t->held = 1;
 }
 
 SERIAL void log_event(global thread_state *t, ulong who, ulong what, ulong address) {
@@ -50,7 +55,7 @@ SERIAL void tick(global thread_state *t) {
 }
 
 SERIAL void end_atomic(global thread_state *t) {
-    if (--t->held == 0)
+    if (t->held && --t->held == 0)
         unlock((ulong)&LAUNCH(t)->log_lock, 0);
 }
 

@@ -39,11 +39,7 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 }
 
 func (p *program) ReadVariable(g *ir.Global) (uint64, []byte, error) {
-	address, err := p.variables.Address(g)
-	if err != nil {
-		return 0, nil, err
-	}
-	return address, slices.Clone(hostmem.Bytes(address, int(g.Size))), nil
+	return p.variables.Read(g)
 }
 
 func (p *program) Free() {
