@@ -37,5 +37,5 @@ func host() {
 		must(0, kernel.SetMem(0, buffer))
 		must(queue.Launch(kernel, runtime.Range{Dims: 1, Global: []uint64{4}}, runtime.When{Block: true}))
 	}
-	fmt.Println(data)
+	fmt.Printf("%d\n", data)
 }
