@@ -63,7 +63,7 @@ func (r *round) firstBadPass(s setup) string {
 func (r *round) needsFacts(s setup) string {
 	if s.Tuned {
 		if s.Tuned = false; !r.goesWrong(s) {
-			return ", only with prefetches or the other kind of gather"
+			return ", only with the choices that tuning makes"
 		}
 		s.Tuned = true
 	}

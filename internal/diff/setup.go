@@ -240,8 +240,12 @@ func withOptimisation(l *capture.Launch, optimise bool) *capture.Launch {
 }
 
 func (a *reply) debug(s setup, undefined *watch) compile.Debug {
+	var tuning abi.Tuning
+	if s.Tuned {
+		tuning = abi.OtherChoices(s.Width)
+	}
 	return compile.Debug{
-		Width: s.Width, Hot: s.Hot, General: s.General, Tuning: abi.Tuning{Prefetch: s.Tuned, OtherGathers: s.Tuned},
+		Width: s.Width, Hot: s.Hot, General: s.General, Tuning: tuning, Eager: s.Tuned,
 		Skip: func(step int, name string) bool {
 			if p := (pass{step, name}); !slices.Contains(a.Passes, p) {
 				a.Passes = append(a.Passes, p)

@@ -78,7 +78,7 @@ func OnCPU() []Configuration {
 		add("-hot", compile.Debug{Hot: true})
 		for _, width := range []int{1, 4, 8, 16, 32} {
 			add(fmt.Sprint("-width-", width), compile.Debug{Width: width})
-			tuning := abi.Tuning{Width: uint8(width), Prefetch: true, OtherGathers: true, OtherOrder: true}
+			tuning := abi.OtherChoices(width)
 			add(fmt.Sprint("-hot-tuned-", width), compile.Debug{Hot: true, Eager: true, Tuning: tuning})
 		}
 	}

@@ -89,7 +89,7 @@ func (l *Launch) configurations(t testing.TB) []configuration {
 					all = append(all, configuration{name: fmt.Sprintf("%s-hot-width-%d", c.name, width), device: c.device, optimise: true, width: width, hot: true})
 				}
 			}
-			tuning := abi.Tuning{Width: 16, Prefetch: true, OtherGathers: true, OtherOrder: true}
+			tuning := abi.OtherChoices(16)
 			all = append(all, configuration{name: c.name + "-tuned", device: c.device, optimise: true, tuning: tuning, hot: true})
 		}
 	}

@@ -67,6 +67,12 @@ type Tuning struct {
 	OtherOrder   bool  // take a column walk by rows where the guess is by columns, or the reverse
 }
 
+// OtherChoices returns the tuning of a width that goes against the guess in all else, for tools that
+// look for faults.
+func OtherChoices(width int) Tuning {
+	return Tuning{Width: uint8(width), Prefetch: true, OtherGathers: true, OtherOrder: true}
+}
+
 // Leeway says which choices would change a variant's code.
 type Leeway struct {
 	Width                              int // that it has
