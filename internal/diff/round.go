@@ -160,11 +160,9 @@ func (r *round) plan() (rows []*row) {
 			}
 		}
 	}
-	for i, d := range devices {
-		for _, optimise := range []bool{false, true} {
-			if info := d.Describe(); i > 0 {
-				add(info.Name, setup{Device: i, Optimise: optimise}, info.SubGroupSize, false)
-			}
+	for i := 1; i < len(devices); i++ {
+		for _, s := range []setup{{Device: i}, {Device: i, Optimise: true}, {Device: i, Optimise: true, Hot: true, Tuned: true}} {
+			add(devices[i].Describe().Name, s, devices[i].Describe().SubGroupSize, s.Hot)
 		}
 	}
 	for _, peer := range r.Peers {
