@@ -61,18 +61,11 @@ func (e *emitter) atomic(v ir.Value) {
 // result that it would have had in its turn.
 func (e *emitter) combineAtomics(v ir.Value) {
 	t, op := e.src.Type(v), e.src.Instr(v).Sync().RMW.Op()
-	combine, neutral := op, uint64(0)
-	switch op {
-	case ir.OpSub:
+	combine := op
+	if op == ir.OpSub {
 		combine = ir.OpAdd
-	case ir.OpAnd, ir.OpUMin:
-		neutral = t.Ones()
-	case ir.OpSMin:
-		neutral = t.Ones() >> 1
-	case ir.OpSMax:
-		neutral = t.Ones()>>1 + 1
 	}
-	nothing := e.F.Const(e.wide(t), neutral)
+	nothing := e.F.Const(e.wide(t), neutral(combine, t))
 	earlier := func(x ir.Value, distance int) ir.Value {
 		return e.pick(nothing, x, func(lane int) int { return e.width + lane - distance })
 	}

@@ -114,7 +114,7 @@ func (b *bundler) bundle(fields []ir.Value, depth int) *bundle {
 			x.kind, x.group = loaded, g
 			b.ready[g.members[0].access] = append(b.ready[g.members[0].access], x)
 		}
-	case in.Op == ir.OpPhi, in.Op.LaneWise(), in.Op == ir.OpSelect:
+	case in.Op == ir.OpPhi, in.Op.LaneWise():
 		b.compute(x, depth)
 	}
 	return x

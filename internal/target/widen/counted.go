@@ -28,7 +28,7 @@ func (l *counted) inductionStep(phi ir.Value) (step int64, ok bool) {
 	if f.Op(phi) != ir.OpPhi || f.Instr(phi).Block != l.header {
 		return 0, false
 	}
-	next := f.Arg(phi, f.PredIndex(l.header, l.latch))
+	next := l.next(phi)
 	if f.Op(next) != ir.OpAdd && f.Op(next) != ir.OpPtrAdd || f.Arg(next, 0) != phi {
 		return 0, false
 	}
@@ -42,6 +42,10 @@ func (l *counted) contains(v ir.Value) bool {
 
 func (l *counted) first(phi ir.Value) ir.Value {
 	return l.f.Arg(phi, l.f.PredIndex(l.header, l.preheader))
+}
+
+func (l *counted) next(phi ir.Value) ir.Value {
+	return l.f.Arg(phi, l.f.PredIndex(l.header, l.latch))
 }
 
 // inverse returns the comparison that holds, with its operands swapped, where op does not.
@@ -139,13 +143,19 @@ type lead struct {
 	entry func(b *ir.Builder) ir.Value
 	// walks holds the steps of the accesses that keep the address of the first trip, plus a constant.
 	walks map[ir.Value]int64
+	// instead, if set, builds a lead that is no plain copy.
+	instead func()
 }
 
-// build adds the lead, and returns a builder in front of its last branch.
-func (l *lead) build() *ir.Builder {
-	f, phis := l.f, slices.Clone(l.f.Phis(l.header))
-	b := &ir.Builder{F: f, Block: l.preheader, Pos: f.Instr(f.Terminator(l.test)).Pos}
-	bound := b.OpImm(ir.OpSub, l.limit, int64(l.trips-1)*l.step)
+// eachByItself is the plainest lead.across.
+func eachByItself(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value { return b.Op(op, x, y) }
+
+// open leads to a new block if the loop has more trips to go after its first. That is so for as long
+// as its counter passes the test against bound.
+func (l *lead) open(more int) (b *ir.Builder, bound ir.Value) {
+	f := l.f
+	b = &ir.Builder{F: f, Block: l.preheader, Pos: f.Instr(f.Terminator(l.test)).Pos}
+	bound = b.OpImm(ir.OpSub, l.limit, int64(more)*l.step)
 	noWrap := ir.OpSLe
 	if l.op == ir.OpULt || l.op == ir.OpULe {
 		noWrap = ir.OpULe
@@ -154,18 +164,25 @@ func (l *lead) build() *ir.Builder {
 	if l.entry != nil {
 		enters = b.Op(ir.OpAnd, enters, l.entry(b))
 	}
-	top, after := f.NewBlock(), f.NewBlock()
+	top := f.NewBlock()
 	removeTerminator(f, l.preheader)
 	b.Emit(ir.OpBranch, ir.Void, 0, enters)
 	f.Blocks[l.preheader].Succs, f.Blocks[top].Preds = []ir.BlockID{top, l.header}, []ir.BlockID{l.preheader}
+	b.Block = top
+	return b, bound
+}
 
+// build adds the lead, and returns a builder in front of its last branch.
+func (l *lead) build() *ir.Builder {
+	f, phis := l.f, slices.Clone(l.f.Phis(l.header))
+	b, bound := l.open(l.trips - 1)
+	top, after := b.Block, f.NewBlock()
 	state := make([]ir.Value, len(phis))
 	for i, phi := range phis {
 		state[i] = f.NewPhi(top, f.Type(phi), l.first(phi))
 	}
-	c, topPhis, back := loopCopier{counted: l.counted}, slices.Clone(state), f.PredIndex(l.header, l.latch)
+	c, topPhis := loopCopier{counted: l.counted}, slices.Clone(state)
 	addresses := map[ir.Value]ir.Value{}
-	b.Block = top
 	for trip := range int64(l.trips) {
 		c.copyTrip(b, state, func(access, ptr ir.Value) ir.Value {
 			step, walks := l.walks[access]
@@ -176,7 +193,7 @@ func (l *lead) build() *ir.Builder {
 			return b.Offset(addresses[access], trip*step)
 		})
 		for i, phi := range phis {
-			state[i] = c.value(f.Arg(phi, back))
+			state[i] = c.value(l.next(phi))
 		}
 	}
 	last := b.Block

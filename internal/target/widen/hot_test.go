@@ -18,6 +18,11 @@ import (
 // widenHot returns a hot kernel as it is when widened for AVX-512, without its cold blocks.
 func widenHot(t *testing.T, body string) string {
 	t.Helper()
+	return widenHotAt(t, body, 16)
+}
+
+func widenHotAt(t *testing.T, body string, width int) string {
+	t.Helper()
 	options, _ := compile.ParseOptions("-cl-std=CL3.0")
 	source := `kernel void k(global uint *out, global const uint *in, uint n) {
 		local uint shared[512];
@@ -33,7 +38,7 @@ func widenHot(t *testing.T, body string) string {
 		t.Fatal(err)
 	}
 	locals, _ := abi.LocalLayout(m)
-	_, err = (&x86.Target{AVX512: true}).Compile(m, widen.Options{Facts: facts, Optimise: true, Width: 16, Locals: locals, After: func(step string, m *ir.Module) {
+	_, err = (&x86.Target{AVX512: true}).Compile(m, widen.Options{Facts: facts, Optimise: true, Width: width, Locals: locals, After: func(step string, m *ir.Module) {
 		if f := m.Funcs[len(m.Funcs)-1]; step == "bind" {
 			for _, block := range f.Blocks {
 				for _, v := range block.Values {

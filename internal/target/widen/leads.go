@@ -45,7 +45,11 @@ func addLeads(kernel *structure, plan func(*counted) *lead, built func(*lead, *i
 		return kernel
 	}
 	for _, l := range leads {
-		built(l, l.build())
+		if l.instead != nil {
+			l.instead()
+		} else {
+			built(l, l.build())
+		}
 	}
 	opt.Combine(f)
 	return restructure(f)
@@ -78,9 +82,8 @@ func (w *widener) unrollRowWalks(kernel *structure) *structure {
 		if loop.test != loop.header || a.inDivergentLoop(loop.header) && isLoaded(a.f, loop.limit, 3) {
 			return nil
 		}
-		l := &lead{counted: loop, walks: map[ir.Value]int64{}}
+		l := &lead{counted: loop, across: eachByItself, walks: map[ir.Value]int64{}}
 		l.inStep = a.diverges(loop.test) && a.shape(loop.counter).kind == strided && a.shape(loop.counter) == a.shape(loop.limit)
-		l.across = func(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value { return b.Op(op, x, y) }
 		a.eachWalk(loop, func(access ir.Value, addr *address, step int64) {
 			t := accessType(a.f, access)
 			if row := rowUnits * int64(max(t.Size(), 4)); a.mayLead(addr, t) && max(step, -step) <= row/2 {
@@ -214,7 +217,7 @@ func (o *orderer) groupOrder(x, y ir.Value) func(b *ir.Builder, op ir.Op, x, y i
 	for dim, size := range o.Facts.LocalSize {
 		switch p, q := o.alongGroup(dim).shape(x), o.alongGroup(dim).shape(y); {
 		case p.isUniform() && q.isUniform():
-			return func(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value { return b.Op(op, x, y) }
+			return eachByItself
 		case size > 1 && (p == stridedShape(1) && q.isUniform() || q == stridedShape(1) && p.isUniform()):
 			return func(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value {
 				return holdsForRun(b, op, x, y, q.isUniform(), o.localIDs[dim], int(size))

@@ -74,24 +74,29 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	w.linear = w.spansRows()
 	args := kernelArguments(kernel)
 
-	// A kernel that ends up one work-item wide is better off with its own vectors.
-	var withVectors *ir.Module
-	if w.Optimise && w.Width <= 1 && w.Facts.Tuning.Width <= 1 && slices.ContainsFunc(m.Funcs, hasVectors) {
-		withVectors = ir.Extract(kernel)
+	// A kernel that ends up one work-item wide is better off with its own vectors and loops.
+	var original, withVectors *ir.Module
+	hot, ownVectors := w.Optimise && w.Facts.Hot, w.Optimise && slices.ContainsFunc(m.Funcs, hasVectors)
+	if w.Width <= 1 && w.Facts.Tuning.Width <= 1 && (hot || ownVectors) {
+		if original = ir.Extract(kernel); ownVectors {
+			withVectors = original
+		}
 	}
-	body, hot := w.prepare(m, false), w.Optimise && w.Facts.Hot
+	body := w.prepare(m, false)
 	w.width = w.Machine.RegisterBytes / 4 // for the analyses that come before the choice
 	if hot && slices.Max(body.depth) > 0 {
 		body = w.unrollRowWalks(body)
 	}
 	choice = w.chooseWidth(m, body, withVectors)
 	w.width = choice.Width
-	if w.width == 1 && withVectors != nil {
-		m = withVectors
+	if w.width == 1 && original != nil {
+		m = original
 		body = w.prepare(m, true)
 	}
 	if hot && w.width > 1 {
 		body, choice.Reorders = w.orderLoops(m, body)
+	} else if hot {
+		body = w.widenTrips(body)
 	}
 	w.after("structure", m)
 
