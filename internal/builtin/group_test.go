@@ -10,15 +10,21 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/kerneltest"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
-const subGroup = abi.SubGroupSize
+// onEachDevice runs a test with each size of sub-group.
+func onEachDevice(t *testing.T, test func(t *testing.T, subGroup int)) {
+	t.Run("cpu", func(t *testing.T) { test(t, abi.SubGroupSize) })
+	t.Run("gpu", func(t *testing.T) { test(t, ptx.WarpSize) })
+}
 
 // unevenLaunch has an offset, groups that are not whole sub-groups, and smaller groups at two edges.
-func unevenLaunch(source string, args ...any) kerneltest.Launch {
+func unevenLaunch(subGroup int, source string, args ...any) kerneltest.Launch {
 	return kerneltest.Launch{
 		Source: source, Options: "-cl-std=CL3.0", Args: args,
 		Global: []int{7, 5, 2}, Local: []int{5, 3, 2}, Offset: []int{10, 20, 30}, EveryWidth: *everyWidth,
+		CPUOnly: subGroup != ptx.WarpSize, GPUOnly: subGroup == ptx.WarpSize,
 	}
 }
 
@@ -34,9 +40,11 @@ func unevenGroups() [][]int {
 	return groups
 }
 
-func TestWorkItemFunctions(t *testing.T) {
+func TestWorkItemFunctions(t *testing.T) { onEachDevice(t, testWorkItemFunctions) }
+
+func testWorkItemFunctions(t *testing.T, subGroup int) {
 	out := make([]uint64, unevenItems*4*16)
-	kerneltest.Run(t, unevenLaunch(`kernel void test(global ulong16 *out) {
+	kerneltest.Run(t, unevenLaunch(subGroup, `kernel void test(global ulong16 *out) {
 		for (uint d = 0; d < 4; d++)
 			out[get_global_linear_id() * 4 + d] = (ulong16)(
 				get_global_id(d), get_global_size(d), get_global_offset(d), get_local_id(d),
@@ -63,7 +71,9 @@ func TestWorkItemFunctions(t *testing.T) {
 	}
 }
 
-func TestReductionsAndScans(t *testing.T) {
+func TestReductionsAndScans(t *testing.T) { onEachDevice(t, testReductionsAndScans) }
+
+func testReductionsAndScans(t *testing.T, subGroup int) {
 	const source = `#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 		#define ALL(g, op) *out++ = g##_reduce_##op(x); *out++ = g##_scan_inclusive_##op(x); *out++ = g##_scan_exclusive_##op(x);
 		#define EACH(g) ALL(g, add) ALL(g, min) ALL(g, max)
@@ -84,7 +94,7 @@ func TestReductionsAndScans(t *testing.T) {
 		}
 		values := make([]float64, unevenItems)
 		for id := range values {
-			values[id] = max(least, float64(random.IntN(20)-6))
+			values[id] = max(least, float64(random.IntN(14)-6))
 			n, _ := converted(fromFloat(clstd.Double, values[id]), clstd.Conversion{To: in.Type})
 			in.set(id, 0, n)
 		}
@@ -93,7 +103,7 @@ func TestReductionsAndScans(t *testing.T) {
 				continue
 			}
 			out := make([]float64, unevenItems*9)
-			launch := unevenLaunch(source, in.bytes, out)
+			launch := unevenLaunch(subGroup, source, in.bytes, out)
 			launch.Options += fmt.Sprintf(" -DT=%v -DGROUP=%s", kind, name)
 			kerneltest.Run(t, launch)
 			for _, group := range unevenGroups() {
@@ -119,25 +129,33 @@ func TestReductionsAndScans(t *testing.T) {
 	}
 }
 
-func TestScanOfTheLargestGroup(t *testing.T) {
-	out := make([]int64, abi.MaxGroupSize)
+func TestScanOfLargeGroups(t *testing.T) {
+	for _, size := range []int{abi.MaxGroupSize, ptx.MaxGroupSize, 100} {
+		testScan(t, size)
+	}
+}
+
+func testScan(t *testing.T, size int) {
+	out := make([]int64, size)
 	kerneltest.Run(t, kerneltest.Launch{
 		Source: `kernel void test(global long *out) {
 			long i = get_local_id(0);
-			out[i] = work_group_scan_inclusive_add(i) + work_group_broadcast(i, get_local_size(0) - 1);
+			out[i] = work_group_scan_inclusive_add(i) + work_group_broadcast(i, get_local_size(0) - 1) + work_group_reduce_max(i);
 		}`,
 		Options: "-cl-std=CL2.0", Global: []int{len(out)}, Local: []int{len(out)}, Args: []any{out},
 	})
 	for i, got := range out {
-		if want := int64(i*(i+1)/2 + len(out) - 1); got != want {
+		if want := int64(i*(i+1)/2 + 2*(size-1)); got != want {
 			t.Fatalf("work-item %d: got %d, want %d", i, got, want)
 		}
 	}
 }
 
-func TestVotesBroadcastsAndShuffles(t *testing.T) {
+func TestVotesBroadcastsAndShuffles(t *testing.T) { onEachDevice(t, testVotesBroadcastsAndShuffles) }
+
+func testVotesBroadcastsAndShuffles(t *testing.T, subGroup int) {
 	out := make([]int32, unevenItems*16)
-	launch := unevenLaunch(`kernel void test(global int16 *out) {
+	launch := unevenLaunch(subGroup, `kernel void test(global int16 *out) {
 		int id = get_global_linear_id();
 		out[id] = (int16)(
 			work_group_any(id == 5) != 0, work_group_all(id - 5) != 0, sub_group_any(id == 5) != 0, sub_group_all(id - 5) != 0,

@@ -12,6 +12,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/opt"
 	"github.com/trefoil-cl/trefoil/internal/printf"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
 // pass is a row of the table. It works on the whole module, or on each function.
@@ -115,12 +116,14 @@ type Debug struct {
 	General bool
 	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
 	Width int
-	// Hot makes a CPU treat every kernel as hot from its first launch.
+	// Hot makes a device treat every kernel as hot from its first launch.
 	Hot bool
 	// Eager lets Tuning.OtherOrder reorder loops that are too short to gain, as a small test's are.
 	Eager bool
 	// Tuning is that of every variant on a CPU.
 	Tuning abi.Tuning
+	// Stack is how a GPU stacks the groups of a Hot kernel, if it can.
+	Stack ptx.Stack
 	// Exact makes a GPU divide, take roots and choose between zeros as a CPU does.
 	Exact bool
 }

@@ -23,9 +23,15 @@ func gpuPasses(options ptx.Options) []pass {
 	}
 	link := func(m *ir.Module) error { return builtin.LinkGPU(m, options.Exact) }
 	stack := func(m *ir.Module) error { return ptx.StackGroups(m, options.Facts) }
+	contractHalves := func(f *ir.Func) {
+		if options.Exact {
+			opt.ContractHalvesInFloat(f)
+		}
+	}
 	return []pass{
 		{name: "printf", required: true, module: withoutFacts(printf.Lower)},
 		{name: "builtins", required: true, module: withoutFacts(link)},
+		{name: "contract-halves", required: true, function: contractHalves},
 		{name: "fix-sub-groups", function: ptx.FixSubGroups},
 		{name: "specialise", module: specialise},
 		{name: "promote", function: opt.Promote},
@@ -43,6 +49,12 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "forward", function: opt.Forward},
 		{name: "thread-jumps", function: opt.ThreadJumps},
 		{name: "if-convert", function: opt.IfConvert},
+		{name: "known-values", only: hot, module: useKnownValues},
+		{name: "combine", only: hot, function: opt.Combine},
+		{name: "unroll", only: hot, function: opt.Unroll},
+		{name: "select-elements", only: hot, function: opt.SelectElements},
+		{name: "forward", only: hot, function: opt.Forward},
+		{name: "if-convert", only: hot, function: opt.IfConvert},
 		{name: "rotate", function: opt.Rotate},
 		{name: "hoist", function: opt.Hoist},
 		{name: "keep-accumulators", function: opt.KeepAccumulators},

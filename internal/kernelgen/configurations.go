@@ -12,6 +12,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
 // On returns a configuration that runs on any device. change may alter its copy of the program.
@@ -47,10 +48,18 @@ func unoptimised(p *compile.Program) error {
 	return nil
 }
 
-// OnCard returns the configurations of a GPU: optimised, unoptimised, and through SPIR-V.
+// OnCard returns the configurations of a GPU: optimised, unoptimised, through SPIR-V, and hot with
+// its groups stacked.
 func OnCard(card device.Card) []Configuration {
 	p, name := runtime.NewPlatform().WithCards(runtime.Cards{Find: func() []device.Card { return []device.Card{card} }}), card.Info().Target
-	return []Configuration{onPlatform(name, p, asBuilt), onPlatform(name+"-unoptimised", p, unoptimised), onPlatform(name+"-spirv", p, throughSPIRV)}
+	all := []Configuration{onPlatform(name, p, asBuilt), onPlatform(name+"-unoptimised", p, unoptimised), onPlatform(name+"-spirv", p, throughSPIRV)}
+	for _, stack := range []ptx.Stack{{Count: 2}, {Count: 3}, {Count: 2, Dim: 1}} {
+		all = append(all, onPlatform(fmt.Sprintf("%s-stacked-%c%d", name, "xy"[stack.Dim], stack.Count), p, func(p *compile.Program) error {
+			p.Debug.Hot, p.Debug.Stack = true, stack
+			return nil
+		}))
+	}
+	return all
 }
 
 // OnCPU returns the configurations of every target that this machine can run: each variant of a

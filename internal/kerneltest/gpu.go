@@ -5,23 +5,27 @@ package kerneltest
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cuda"
+	"github.com/trefoil-cl/trefoil/internal/device/cuda/cudatest"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
 // noCard is what tests say for want of one. CI has none, so this skip is allowed there too.
 const noCard = "there is no NVIDIA GPU"
 
+// card is the machine's first, or else a simulated one.
 var card = sync.OnceValues(func() (device.Session, error) {
-	if cards := cuda.Cards(); len(cards) > 0 {
-		return cards[0].Open()
-	}
-	return nil, nil
+	return append(slices.Clip(cuda.Cards()), cudatest.New(1).Cards()...)[0].Open()
 })
+
+// maxSimulatedItems keeps the simulator's share of the tests' time small.
+const maxSimulatedItems = 1 << 13
 
 // Card returns the machine's first GPU, or skips the test.
 func Card(t testing.TB) device.Card {
@@ -32,25 +36,33 @@ func Card(t testing.TB) device.Card {
 	return cuda.Cards()[0]
 }
 
-// gpuConfigurations returns the ways to run a launch on the card, if there is one and the launch suits it.
+// gpuConfigurations returns the ways to run a launch on the card, if it suits one.
 func (l *Launch) gpuConfigurations(t testing.TB) []configuration {
 	t.Helper()
-	session, err := card()
-	switch {
-	case err != nil:
-		t.Fatal(err)
-	case l.CPUOnly:
-		return nil
-	case session == nil:
-		t.Log("skipped on the GPU:", noCard)
+	if l.CPUOnly {
 		return nil
 	}
-	info, local := session.Info(), padded(l.Local, 1)
-	if local[0]*local[1]*local[2] > uint64(info.MaxGroupSize) || local[2] > uint64(info.MaxGroupDepth) {
+	session, err := card()
+	if err != nil {
+		t.Fatal(err)
+	}
+	info, local, global := session.Info(), padded(l.Local, 1), padded(l.Global, 1)
+	switch {
+	case local[0]*local[1]*local[2] > uint64(info.MaxGroupSize) || local[2] > uint64(info.MaxGroupDepth):
 		t.Log("skipped on the GPU: the work-group is too large")
 		return nil
+	case len(cuda.Cards()) == 0 && global[0]*global[1]*global[2] > maxSimulatedItems:
+		t.Log("skipped on the GPU: the launch is too large to simulate, and", noCard)
+		return nil
 	}
-	return []configuration{{name: info.Target + "-unoptimised", device: session}, {name: info.Target, device: session, optimise: true}}
+	usual := configuration{name: info.Target, device: session, optimise: true}
+	if len(cuda.Cards()) == 0 && !l.EveryWidth {
+		return []configuration{usual}
+	}
+	return []configuration{
+		{name: info.Target + "-unoptimised", device: session}, usual,
+		{name: info.Target + "-stacked", device: session, optimise: true, hot: true, stack: ptx.Stack{Count: 2, Dim: uint8(len(l.Global) / 2)}},
+	}
 }
 
 func (c *configuration) onGPU() bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
 // Launch is a program and one run of a kernel of it.
@@ -33,11 +34,14 @@ type Launch struct {
 	// Output, if not nil, is set to what the kernel prints.
 	Output *string
 	// EveryWidth also runs generated code at each width, not only at the one that the compiler chooses.
+	// It also has a simulated GPU run all that a real one would.
 	EveryWidth bool
 	// Indirect says that the kernel may reach memory beyond its arguments, which may overlap or be huge.
 	Indirect bool
 	// CPUOnly is for a kernel that needs what only the CPU has, such as sub-groups of abi.SubGroupSize.
 	CPUOnly bool
+	// GPUOnly is for one that needs sub-groups of ptx.WarpSize.
+	GPUOnly bool
 	// Approximate says that a GPU may give other bits, so that Run only asks it not to fail.
 	Approximate bool
 }
@@ -59,6 +63,7 @@ type configuration struct {
 	width    int
 	tuning   abi.Tuning
 	hot      bool
+	stack    ptx.Stack
 	detour   func(*compile.Program, *ir.Func) (*compile.Program, error) // writes the program and reads it back
 }
 
@@ -73,6 +78,9 @@ var configurations = sync.OnceValue(func() (all []configuration) {
 
 func (l *Launch) configurations(t testing.TB) []configuration {
 	t.Helper()
+	if l.GPUOnly {
+		return l.gpuConfigurations(t)
+	}
 	all := slices.Clone(configurations())
 	fastest := all[len(all)-1]
 	if l.Source != "" {
@@ -241,7 +249,7 @@ func (r *prepared) run(c configuration) error {
 	}
 	program.Optimise, program.Debug.Verify = program.Optimise && c.optimise, true
 	program.Debug.Width, program.Debug.Tuning, program.Debug.Exact = c.width, c.tuning, c.onGPU()
-	program.Debug.Hot = c.hot
+	program.Debug.Hot, program.Debug.Stack = c.hot, c.stack
 	loaded, err := c.device.Load(&program)
 	if err != nil {
 		return err

@@ -61,3 +61,26 @@ S length(T p) {
     }
     return native_sqrt(sum);
 }
+
+// A group has no more sub-groups than the first has work-items, so that one scans all their totals at once.
+#pragma types int uint long ulong real
+T scan_of_totals(int op, T like) {
+    uint id = get_sub_group_local_id();
+    return sub_group_inclusive(op, id < get_num_sub_groups() ? CELL(id) : identity(op, like));
+}
+
+T work_group_total(int op, T x) {
+    share_totals(sub_group_inclusive(op, x));
+    if (get_sub_group_id() == 0)
+        CELL(get_sub_group_local_id()) = sub_group_broadcast(scan_of_totals(op, x), get_num_sub_groups() - 1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return CELL(get_sub_group_id());
+}
+
+T earlier_sub_groups(int op, T inclusive) {
+    share_totals(inclusive);
+    if (get_sub_group_id() == 0)
+        CELL(get_sub_group_local_id()) = excluding(op, scan_of_totals(op, inclusive));
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return CELL(get_sub_group_id());
+}

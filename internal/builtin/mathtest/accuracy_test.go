@@ -26,6 +26,7 @@ kernel void apply(global double *out, global const double *xs, global const doub
 func evaluate(t *testing.T, f format, expression, options string, x, y []float64) []float64 {
 	t.Helper()
 	l, out := launchOf(f, expression, options, x, y)
+	l.Approximate = strings.Contains(expression, "lgamma") // a GPU has its own logarithm
 	kerneltest.Run(t, l)
 	return out
 }
@@ -66,12 +67,19 @@ func (a approximation) errorOf(f format, got, x, y float64) float64 {
 // check fails the test if the worst error is over the limit, and logs it otherwise.
 func (a approximation) check(t *testing.T, f format, limit float64, options string, x, y []float64) {
 	t.Helper()
+	l, got := launchOf(f, a.call, options, x, y)
+	check := func(t *testing.T) { a.checkResults(t, f, limit, got, x, y) }
+	l.CPUOnly = true
 	if strings.Contains(a.call, "rsqrt") { // it starts from the processor's estimate, so each target has bits of its own
-		l, got := launchOf(f, a.call, options, x, y)
-		kerneltest.Each(t, l, func(t *testing.T) { a.checkResults(t, f, limit, got, x, y) })
-		return
+		kerneltest.Each(t, l, check)
+	} else {
+		kerneltest.Run(t, l)
+		check(t)
 	}
-	a.checkResults(t, f, limit, evaluate(t, f, a.call, options, x, y), x, y)
+	// A GPU's native and relaxed forms have a test of their own.
+	if l.CPUOnly, l.GPUOnly = false, true; options == "" && !strings.HasPrefix(a.call, "native_") {
+		kerneltest.Each(t, l, check)
+	}
 }
 
 func (a approximation) checkResults(t *testing.T, f format, limit float64, got, x, y []float64) {

@@ -40,14 +40,7 @@ type cpu struct {
 func New(options Options) device.Device {
 	m := describeMachine()
 	c := &cpu{engine: chooseEngine(cmp.Or(options.Target, os.Getenv("TREFOIL_ISA")))}
-	switch tune := os.Getenv("TREFOIL_TUNE"); tune {
-	case "0":
-	default:
-		warn("TREFOIL_TUNE is %q, not 0, 1 or log; using 1", tune)
-		fallthrough
-	case "", "1", "log":
-		c.tunes, c.logsTuning = true, tune == "log"
-	}
+	c.tunes, c.logsTuning = device.Tuning()
 	threads := options.Threads
 	if threads <= 0 {
 		threads = device.Setting("TREFOIL_THREADS", 1, m.processors)

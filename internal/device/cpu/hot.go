@@ -11,11 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/ir"
-	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 const (
@@ -29,50 +27,14 @@ const (
 	worthWatching = 10 * time.Microsecond
 
 	maxHotVariants = 8
-	maxKnownBytes  = 256
-	maxWatched     = 64 // a set of parts is a word
 )
-
-// part is a piece of a launch that a hot variant may take as constant.
-type part struct {
-	param    int // or globalSizePart
-	from, to int
-}
-
-const globalSizePart = -1
-
-// watchedParts lists the global size, the integers and structs, and the shape and format of each image.
-func watchedParts(kernel *ir.Func) []part {
-	const shape, format = int(unsafe.Offsetof(abi.Image{}.RowPitch)), int(unsafe.Offsetof(abi.Image{}.Order))
-	parts := []part{{param: globalSizePart}}
-	for i := range kernel.Params[:min(len(kernel.Params), 1<<16)] {
-		p := &kernel.Params[i]
-		switch size, _ := abi.ArgSize(p); {
-		case p.Access != ir.AccessNone:
-			parts = append(parts, part{i, shape, format}, part{i, format, imageBytes})
-		case p.Type.IsInt():
-			parts = append(parts, part{i, 0, p.Type.Size()})
-		case abi.InBlock(p) && size <= maxKnownBytes:
-			parts = append(parts, part{i, 0, size})
-		}
-	}
-	return parts[:min(len(parts), maxWatched)]
-}
-
-func (p part) of(l *device.Launch) []byte {
-	if p.param == globalSizePart {
-		return unsafe.Slice((*byte)(unsafe.Pointer(&l.Global)), unsafe.Sizeof(l.Global))
-	}
-	value := l.Args[p.param].Value
-	return value[min(p.from, len(value)):min(p.to, len(value))]
-}
 
 // heat is the history of the launches that one first variant could serve.
 type heat struct {
 	itemTime atomic.Int64 // picoseconds for each work-item of the last launch, or 0
 
 	mu         sync.Mutex
-	parts      []part
+	parts      []device.Part
 	latest     [][]byte        // the value of each part
 	steadyFrom []time.Duration // and the clock when it took that value
 	clock      time.Duration   // the sum of the launches' expected times
@@ -132,11 +94,11 @@ func (k *kernel) hottest(first *variant, l *device.Launch) *variant {
 // watch moves the clock on, and returns the parts that will then have been the same for a span of it.
 func (h *heat) watch(kernel *ir.Func, l *device.Launch, expected, span time.Duration) (steady uint64) {
 	if h.parts == nil {
-		h.parts = watchedParts(kernel)
+		h.parts = device.WatchedParts(kernel)
 		h.latest, h.steadyFrom = make([][]byte, len(h.parts)), make([]time.Duration, len(h.parts))
 	}
 	for i, p := range h.parts {
-		if value := p.of(l); !bytes.Equal(value, h.latest[i]) {
+		if value := p.Of(l); !bytes.Equal(value, h.latest[i]) {
 			h.latest[i], h.steadyFrom[i] = append(h.latest[i][:0], value...), h.clock
 		}
 		if h.clock+expected-h.steadyFrom[i] >= span {
@@ -168,13 +130,9 @@ func (k *kernel) compileHot(first *variant, l *device.Launch, known uint64) *hot
 	v.facts = first.facts
 	v.facts.Hot = true
 	for i, p := range h.parts {
-		if known>>i&1 == 0 {
-			continue
-		}
-		if v.values[i] = bytes.Clone(h.latest[i]); p.param != globalSizePart {
-			v.facts.Known = v.facts.Known.With(p.param, p.from, v.values[i])
-		} else if v.facts.SmallIDs {
-			v.facts.GlobalSize = [3]uint32{uint32(l.Global[0]), uint32(l.Global[1]), uint32(l.Global[2])}
+		if known>>i&1 != 0 {
+			v.values[i] = bytes.Clone(h.latest[i])
+			p.Assume(&v.facts, l)
 		}
 	}
 	began := now()

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cuda/driver"
@@ -41,17 +42,20 @@ type kernel struct {
 
 	mu       sync.Mutex
 	variants []*variant
+	tuned    []*variant // which only a tuner chooses
 	// missed counts the latest run of launches that had the same facts, and no variant for just those.
 	missed      int
 	missedFacts ptx.Facts
 }
 
 type variant struct {
-	facts    ptx.Facts
-	code     *ptx.Code // without its text
-	module   driver.Module
-	function driver.Function
-	block    []byte // with the addresses of its variables
+	facts       ptx.Facts
+	code        *ptx.Code // without its text
+	module      driver.Module
+	function    driver.Function
+	block       []byte // with the addresses of its variables
+	compileTime time.Duration
+	tuner       tuner
 }
 
 func newKernel(p *program, f *ir.Func) *kernel {
@@ -120,11 +124,19 @@ func (k *kernel) compile(facts ptx.Facts) (*variant, error) {
 	if err != nil {
 		return nil, err
 	}
-	return k.load(code, facts)
+	return k.add(code, facts)
+}
+
+func (k *kernel) add(code *ptx.Code, facts ptx.Facts) (*variant, error) {
+	v, err := k.load(code, facts)
+	if err == nil {
+		k.variants = append(k.variants, v)
+	}
+	return v, err
 }
 
 func (k *kernel) load(code *ptx.Code, facts ptx.Facts) (*variant, error) {
-	s := k.program.session
+	s, began := k.program.session, time.Now()
 	v := &variant{facts: facts, code: code, block: make([]byte, code.BlockBytes)}
 	addresses, err := k.program.place(code.Variables)
 	if err != nil {
@@ -148,7 +160,7 @@ func (k *kernel) load(code *ptx.Code, facts ptx.Facts) (*variant, error) {
 	if err != nil {
 		return nil, err
 	}
-	code.Text, k.variants = nil, append(k.variants, v)
+	code.Text, v.compileTime = nil, time.Since(began)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.kernels[k] = struct{}{}
@@ -210,7 +222,7 @@ func (k *kernel) registers(code *ptx.Code, facts ptx.Facts) (count int, err erro
 		}
 	}
 	if probe == nil {
-		if probe, err = k.load(code, facts); err != nil {
+		if probe, err = k.add(code, facts); err != nil {
 			return 0, err
 		}
 	}

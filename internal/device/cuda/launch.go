@@ -26,6 +26,7 @@ type launch struct {
 	variant *variant
 	stream  *stream
 	space   ptx.Range
+	lap     *lap         // if it is to be timed
 	once    func() error // calls start, and gives the launch back to be used again
 }
 
@@ -44,7 +45,9 @@ func newLaunch() *launch {
 }
 
 func (k *kernel) Prepare(l *device.Launch) {
-	_, _, _ = k.program.session.service.Prepare(k, l) // Run meets any failure again
+	if volume(l.Global) != 0 {
+		_ = (&launch{Launch: l, kernel: k, stream: k.program.session.service}).prepare() // Run meets any failure again
+	}
 }
 
 func (k *kernel) Run(l *device.Launch) error {
@@ -61,8 +64,11 @@ func (st *stream) Prepare(of device.Kernel, l *device.Launch) (start func() erro
 		return func() error { return nil }, false, nil
 	}
 	ready := newLaunch()
-	ready.Launch, ready.kernel, ready.stream = l, of.(*kernel), st
-	if err := ready.prepare(); err != nil {
+	ready.Launch, ready.kernel, ready.stream, ready.lap = l, of.(*kernel), st, nil
+	if err = ready.prepare(); err == nil {
+		err = ready.tune()
+	}
+	if err != nil {
 		return nil, false, ready.failure(err)
 	}
 	return ready.once, ready.variant.code.Prints, nil
@@ -124,12 +130,18 @@ func (l *launch) layOut(block []byte) int {
 			binary.LittleEndian.PutUint64(place, word)
 		}
 	}
+	if stack := code.Stack; stack.ArgumentBytes > 0 {
+		return abi.AlignUp(code.LocalBytes, abi.MaxAlign) + int(stack.Count)*int(stack.ArgumentBytes)
+	}
 	return localBytes
 }
 
 func (l *launch) start() error {
 	if l.variant.code.Prints {
 		return l.failure(l.runAndPrint())
+	}
+	if l.lap != nil {
+		return l.failure(l.lap.time(l.stream, l.startGrids))
 	}
 	return l.failure(l.startGrids())
 }

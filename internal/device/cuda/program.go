@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
@@ -49,7 +50,8 @@ func (p *program) Free() {
 		p.session.mu.Lock()
 		delete(p.session.kernels, k)
 		p.session.mu.Unlock()
-		for _, v := range k.variants {
+		for _, v := range slices.Concat(k.variants, k.tuned) {
+			v.tuner.free()
 			p.session.release("a kernel", func() error { return p.session.api.Unload(v.module) })
 		}
 	}

@@ -25,6 +25,8 @@ type session struct {
 	context driver.Context
 	service *stream // for the session's own copies
 
+	tunes, logsTuning bool
+
 	// The card's lock guards these.
 	users     int
 	destroyed bool
@@ -48,6 +50,7 @@ func newSession(c *card) (*session, error) {
 		return nil, err
 	}
 	s := &session{card: c, api: c.api, context: context, kernels: map[*kernel]struct{}{}}
+	s.tunes, s.logsTuning = device.Tuning()
 	s.plain.session, s.shared.session, s.shared.overlaid = s, s, true
 	if s.service, err = s.newStream(); err != nil {
 		return nil, errors.Join(err, s.api.DestroyContext(context))

@@ -3,6 +3,7 @@ package ptx
 // This file writes the instructions of a block for a stack of groups.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
@@ -91,12 +92,14 @@ func (s *stacker) query(kind ir.QueryKind, limit uint32) ir.Value {
 
 // firstGroup builds on the hardware's id, which now counts stacks.
 func (s *stacker) firstGroup() ir.Value {
-	count, dim, items := uint32(s.facts.Stack.Count), s.facts.Stack.Dim, uint32(abi.SmallIDLimit)
+	count, dim, items := uint32(s.facts.Stack.Count), s.facts.Stack.Dim, cmp.Or(s.facts.GlobalSize[s.facts.Stack.Dim], abi.SmallIDLimit)
 	return s.OpImm(ir.OpMul, s.query(ir.QueryGroupID, (items-1)/(s.facts.LocalSize[dim]*count)+1), int64(count))
 }
 
 func (s *stacker) spaced(first ir.Value, distance uint32) copies {
-	return s.each(func(i int) ir.Value { return s.Convert(ir.OpSExt, ir.I64, s.OpImm(ir.OpAdd, first, int64(i)*int64(distance))) })
+	return s.each(func(i int) ir.Value {
+		return s.Convert(ir.OpSExt, ir.I64, s.OpImm(ir.OpAdd, first, int64(i)*int64(distance)))
+	})
 }
 
 func (s *stacker) globalIDs() copies {

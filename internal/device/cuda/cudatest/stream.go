@@ -4,7 +4,11 @@ package cudatest
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/device/cuda/driver"
@@ -229,7 +233,7 @@ type function struct {
 func (d *Driver) Load(text []byte, entry string) (m driver.Module, f driver.Function, err error) {
 	const invalidPTX = 218
 	module, err := sim.Load(text)
-	if err != nil {
+	if err = errors.Join(err, keep(text)); err != nil {
 		return 0, 0, failure("Load", invalidPTX, "%v", err)
 	}
 	err = d.inContext("Load", func(c *context) error {
@@ -237,6 +241,15 @@ func (d *Driver) Load(text []byte, entry string) (m driver.Module, f driver.Func
 		return nil
 	})
 	return m, driver.Function(m), err
+}
+
+// keep saves a module in the directory that TREFOIL_TEST_PTX names, for NVIDIA's assembler to check.
+func keep(text []byte) error {
+	dir := os.Getenv("TREFOIL_TEST_PTX")
+	if dir == "" {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(dir, fmt.Sprintf("%x.ptx", sha256.Sum256(text))), text, 0o666)
 }
 
 // Unload forgets a module.
