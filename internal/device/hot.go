@@ -23,6 +23,10 @@ type Part struct {
 
 const globalSizePart = -1
 
+func imageFormat(param int) Part {
+	return Part{param, int(unsafe.Offsetof(abi.Image{}.Order)), int(unsafe.Sizeof(abi.Image{}))}
+}
+
 // WatchedParts lists the global size, the integers and structs, and the shape and format of each image.
 func WatchedParts(kernel *ir.Func) []Part {
 	const shape, format = int(unsafe.Offsetof(abi.Image{}.RowPitch)), int(unsafe.Offsetof(abi.Image{}.Order))
@@ -31,7 +35,7 @@ func WatchedParts(kernel *ir.Func) []Part {
 		p := &kernel.Params[i]
 		switch size, _ := abi.ArgSize(p); {
 		case p.Access != ir.AccessNone:
-			parts = append(parts, Part{i, shape, format}, Part{i, format, int(unsafe.Sizeof(abi.Image{}))})
+			parts = append(parts, Part{i, shape, format}, imageFormat(i))
 		case p.Type.IsInt():
 			parts = append(parts, Part{i, 0, p.Type.Size()})
 		case abi.InBlock(p) && size <= maxKnownBytes:
@@ -48,6 +52,16 @@ func (p Part) Of(l *Launch) []byte {
 	}
 	value := l.Args[p.param].Value
 	return value[min(p.from, len(value)):min(p.to, len(value))]
+}
+
+// AssumeFormats adds the formats of a launch's images to facts.
+func AssumeFormats(facts *abi.Facts, kernel *ir.Func, l *Launch) {
+	for i := range kernel.Params {
+		if kernel.Params[i].Access != ir.AccessNone {
+			facts.Hot = true
+			imageFormat(i).Assume(facts, l)
+		}
+	}
 }
 
 // Assume adds the part's value in a launch to facts.

@@ -7,15 +7,12 @@
 
 T exp2(T x) { return half_exp2(x); }
 
-// 2^(x (high + low)). What the bounds keep out of the scale stays in the rest, as a NaN does. low must
-// be positive, lest an infinity meet its opposite.
-T exp2_of_multiple(T x, T high, T low) {
-    T biased = clamp(fma(x, high, ROUNDER + BIAS), ROUNDER + 1, ROUNDER + 2 * BIAS);
-    return native_exp2(fma(x, low, fma(x, high, (ROUNDER + BIAS) - biased))) * two_to(biased);
+// What the bounds keep out of the scale stays in the rest, as a NaN does. Both parts of the factor are
+// positive, so no infinity meets its opposite.
+T exp(T x) {
+    T biased = clamp(fma(x, LOG2_E_1, ROUNDER + BIAS), ROUNDER + 1, ROUNDER + 2 * BIAS);
+    return native_exp2(fma(x, LOG2_E_2, fma(x, LOG2_E_1, (ROUNDER + BIAS) - biased))) * two_to(biased);
 }
-
-T exp(T x) { return exp2_of_multiple(x, LOG2_E_1, LOG2_E_2); }
-T exp10(T x) { return exp2_of_multiple(x, LOG2_10, (T)(M_LN10 / M_LN2 - LOG2_10)); }
 
 // The hardware's logarithm gives the exponent of all that is not finite, or not above zero.
 T split(T x, T low, private T *exponent) {
@@ -83,4 +80,26 @@ T earlier_sub_groups(int op, T inclusive) {
         CELL(get_sub_group_local_id()) = excluding(op, scan_of_totals(op, inclusive));
     barrier(CLK_LOCAL_MEM_FENCE);
     return CELL(get_sub_group_id());
+}
+
+// In a card's memory every pixel is aligned to its size.
+uint4 load_words(global uchar *p, uint size) {
+    if (size == 16)
+        return *(global uint4 *)p;
+    if (size == 8)
+        return (uint4)(*(global uint2 *)p, 0, 0);
+    return (uint4)(size == 4 ? *(global uint *)p : size == 2 ? *(global ushort *)p : *p, 0, 0, 0);
+}
+
+void store_words(global uchar *p, uint size, uint4 words) {
+    if (size == 16)
+        *(global uint4 *)p = words;
+    else if (size == 8)
+        *(global uint2 *)p = words.xy;
+    else if (size == 4)
+        *(global uint *)p = words.x;
+    else if (size == 2)
+        *(global ushort *)p = words.x;
+    else
+        *p = words.x;
 }

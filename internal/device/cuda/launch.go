@@ -97,6 +97,8 @@ func (l *launch) prepare() (err error) {
 	for _, address := range l.Addresses {
 		facts.AlignedBuffers = facts.AlignedBuffers && address%ptx.BufferAlign == 0
 	}
+	// Code for every format is five times as slow, and takes the driver longer than code for each does.
+	device.AssumeFormats(&facts.Facts, k.source, l.Launch)
 	if l.variant, err = k.choose(facts, volume(l.Global)); err != nil {
 		return err
 	}

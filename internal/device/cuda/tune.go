@@ -26,11 +26,11 @@ const (
 	maxRaces   = 4
 	// worthTuning is the shortest launch that better code would speed up.
 	worthTuning = 8 * time.Microsecond
-	leastItems  = 1 << 12
+	leastItems  = 1 << 10
 	// probeEvery is how many launches share one measurement while no race is on.
 	probeEvery = 64
-	// An entrant is timed at least twice, since its first launch may load it, and then until it has this much.
-	enoughLaps, enoughTime = 7, 2 * time.Millisecond
+	// An entrant is timed at least twice, since its first launch may load it.
+	leastLaps, mostLaps, enoughTime = 2, 7, time.Millisecond
 )
 
 // tuner follows the launches that one first variant serves.
@@ -52,6 +52,7 @@ type race struct {
 	known      [][]byte // by part, or nil
 	localBytes int      // of arguments
 	entrants   []*entrant
+	laps       int // for each
 	winner     *variant
 }
 
@@ -59,7 +60,6 @@ type entrant struct {
 	*variant
 	started   int
 	itemTimes []float64
-	total     time.Duration
 }
 
 // lap is a timed launch.
@@ -89,6 +89,7 @@ func (l *launch) tune() error {
 	price := max(leastPrice, first.compileTime) << (2 * len(t.races))
 	if r == nil && expected >= worthTuning && t.clock-t.paid >= price && len(t.races) < maxRaces {
 		r = t.newRace(l, price)
+		r.laps = int(min(max(enoughTime/expected, leastLaps), mostLaps))
 	}
 	switch t.launches++; {
 	case r == nil:
@@ -99,7 +100,7 @@ func (l *launch) tune() error {
 		l.variant = r.winner
 	default:
 		e := slices.MinFunc(r.entrants, func(a, b *entrant) int { return a.started - b.started })
-		if e.started < enoughLaps || len(t.laps) == 0 {
+		if e.started < r.laps || len(t.laps) == 0 {
 			e.started++
 			l.variant, l.lap = e.variant, &lap{tuner: t, entrant: e, items: items}
 		}
@@ -124,7 +125,7 @@ func (t *tuner) collect() {
 			t.clock += took * time.Duration(t.launches)
 		}
 		if t.itemTime = float64(took) / l.items; l.entrant != nil {
-			l.entrant.itemTimes, l.entrant.total = append(l.entrant.itemTimes, t.itemTime), l.entrant.total+took
+			l.entrant.itemTimes = append(l.entrant.itemTimes, t.itemTime)
 		}
 	}
 }
@@ -221,7 +222,7 @@ func (t *tuner) newRace(l *launch, price time.Duration) *race {
 // stacks lists the ways of stacking that leave every multiprocessor several blocks, after the zero Stack.
 func (l *launch) stacks(facts ptx.Facts) []ptx.Stack {
 	stacks, groups := []ptx.Stack{{}}, l.space.NumGroups
-	for _, s := range []ptx.Stack{{Count: 2}, {Count: 4}, {Count: 8}, {Count: 2, Dim: 1}, {Count: 4, Dim: 1}, {Count: 8, Dim: 1}} {
+	for _, s := range []ptx.Stack{{Count: 2}, {Count: 4}, {Count: 8}, {Count: 2, Dim: 1}, {Count: 4, Dim: 1}} {
 		count := uint64(s.Count)
 		if groups[s.Dim] >= count && volume(groups)/count >= uint64(l.stream.session.card.properties.Multiprocessors) {
 			stacks = append(stacks, s)
@@ -260,7 +261,7 @@ func (e *entrant) itemTime() float64 {
 // judge reports whether the race has ended.
 func (r *race) judge(l *launch) bool {
 	for _, e := range r.entrants {
-		if n := len(e.itemTimes); n < 2 || n < enoughLaps && e.total < enoughTime {
+		if len(e.itemTimes) < r.laps {
 			return false
 		}
 	}

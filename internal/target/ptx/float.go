@@ -101,6 +101,12 @@ func (f *function) convert(op ir.Op, to, from ir.Type, x operand) operand {
 	if x.isConstant() && op != ir.OpFToS && op != ir.OpFToU {
 		return constant(classOf(to), ir.Eval(op, to, from, x.bits&from.Ones(), 0, 0))
 	}
+	if from == ir.F16 {
+		x = f.narrow(x)
+	}
+	if to == ir.F16 {
+		return f.op(word, "cvt.u32.u16", f.op(short, opcode, f.inRegister(x)))
+	}
 	return f.op(classOf(to), opcode, f.inRegister(x))
 }
 

@@ -42,7 +42,7 @@ func (f *function) clean(x operand, t ir.Type, how extension) operand {
 	case x.isConstant():
 		x = constant(word, x.bits&t.Ones())
 	case how == signExtended:
-		x = f.op(word, "cvt.s32.s"+strconv.Itoa(t.Bits()), x)
+		x = f.op(word, "cvt.s32.s"+strconv.Itoa(t.Bits()), f.narrow(x))
 	default:
 		x = f.op(word, "and.b32", x, constant(word, t.Ones()))
 	}

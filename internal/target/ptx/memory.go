@@ -48,9 +48,10 @@ func (f *function) access(v ir.Value, results int, format string, operands []ope
 		f.write(results, format, operands...)
 		return
 	}
-	if f.flow.loops.Of[f.Instr(v).Block] != nil {
-		// Or each trip's load would wait for the last use of the one before.
-		for _, x := range operands[:results] {
+	// Into a register with no value yet, the driver takes a guarded load to run always, and reuses it
+	// under other guards.
+	if f.Op(v) == ir.OpMaskedLoad {
+		for _, x := range operands[:len(operands)-1] {
 			f.move(x, constant(x.class, 0))
 		}
 	}
@@ -103,7 +104,10 @@ func (f *function) store(v ir.Value) {
 	for p := range pieces(t, int(in.Aux)) {
 		size := t.ElemSize()
 		parts := f.regroup(lanes[p.offset/size:][:max(p.unit*p.count/size, 1)], t.Bits(), 8*p.unit)
+		if parts = parts[p.offset%size/p.unit:][:p.count]; p.unit < 4 {
+			parts = []operand{f.narrow(parts[0])}
+		}
 		suffix, places := p.shape()
-		f.access(v, 0, opcode+suffix+" "+a.at(p.offset)+", "+places, slices.Concat([]operand{a.base}, parts[p.offset%size/p.unit:][:p.count]))
+		f.access(v, 0, opcode+suffix+" "+a.at(p.offset)+", "+places, slices.Concat([]operand{a.base}, parts))
 	}
 }

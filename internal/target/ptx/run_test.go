@@ -70,7 +70,19 @@ func TestAgainstInterpreter(t *testing.T) {
 			for (uint i = 0; i < n; i++) { s += in[GID + 40 - i * n]; if (i - 1 < 3) s ^= in[i - 1]; }
 			for (uint i = 0; i < 4 * n; i++) if (i * 0x40000001u < 64) s += in[i * 0x40000001u];
 			out[GID] = s; }`,
-		"division of longs": `KERNEL { long x = (long)in[GID] << (GID & 32), y = in[GID + 1] / n; out[GID] = y ? x / y + x % y + (ulong)x / y : 0; }`,
+		"counted loops": `KERNEL { int s = 0, t = 1, last = 0;
+			for (int i = LID % 7; i < LID; i++) { int swapped = s; s = t + in[i]; t = swapped; last = i; }
+			for (int i = last; i >= 0; i -= 3) if (in[i] > 0) s += in[i + t % 2 + 1];
+			for (uint i = -20u - LID; i != -2u; i++) s = s * 3 + in[i % 64];
+			for (long i = 0; i <= s % 32; i += 2) t += in[i];
+			uint i = -9u; do t = t * 5 + in[i % 64]; while ((i += 7) < -1u && t % 9);
+			_Pragma("unroll 3") for (int i = n; i < LID; i++) t = t * t + i;
+			out[GID] = s + t; }`,
+		"bytes of a float": `KERNEL { float f = in[GID] * 1.1f; global char *p = (global char *)(out + 4 * GID);
+			p[0] = as_char4(f).x; *(global short *)(p + 2) = as_short2(f).x; out[4 * GID + 1] = as_char4(f).x + as_short2(f).x;
+			vstore_half(f, 4, (global half *)p); out[4 * GID + 3] = vload_half(0, (half *)&f) > 1; }`,
+		"one load under two guards": `KERNEL { int x = in[GID] > 0 || in[GID + 1] > 0 ? (short)out[1024 + GID] + 1 : n; out[GID] = x; }`,
+		"division of longs":         `KERNEL { long x = (long)in[GID] << (GID & 32), y = in[GID + 1] / n; out[GID] = y ? x / y + x % y + (ulong)x / y : 0; }`,
 		"groups that branch apart": `KERNEL { int g = get_group_id(0), s = in[0];
 			if (g == 3) return;
 			scratch[LID] = in[GID];

@@ -19,7 +19,7 @@ import (
 var ErrCannotStack = errors.New("its work-groups cannot run in step")
 
 const (
-	maxStackedSize = 3000 // instructions
+	maxStackedSize = 2000 // instructions; a larger kernel has enough to do, and takes long to compile
 	maxStackDepth  = 64   // of branches and loops within each other
 	// A side of a branch up to this size runs even if no group takes it.
 	maxUnguardedSize = 12
@@ -56,7 +56,9 @@ func StackGroups(m *ir.Module, facts Facts) error {
 		return nil
 	}
 	kernel := m.Funcs[len(m.Funcs)-1]
-	kernel.Compact()
+	if kernel.Compact(); kernel.NumValues()*int(facts.Stack.Count) > maxStackedSize {
+		return ErrCannotStack
+	}
 	ir.CanonicalLoops(kernel)
 	s := &stacker{facts: facts, source: kernel, values: make([]copies, kernel.NumValues()), done: make([]bool, len(kernel.Blocks))}
 	for _, f := range m.Funcs[:len(m.Funcs)-1] {

@@ -13,7 +13,7 @@ import (
 // body writes b but for its terminator. A block that several paths reach before they meet is written once
 // for each, which a barrier does not allow.
 func (s *stacker) body(b ir.BlockID, phis []copies, in scope) {
-	if s.failed = s.failed || s.F.NumValues() > maxStackedSize || s.done[b] && s.synchronises(b); s.failed {
+	if s.failed = s.failed || s.F.NumValues() > 2*maxStackedSize || s.done[b] && s.synchronises(b); s.failed {
 		return
 	}
 	s.done[b] = true

@@ -19,12 +19,13 @@ type class uint8
 
 const (
 	predicate class = iota
+	short           // only as the operand of an instruction that takes 8 or 16 bits
 	word
 	long
 	numClasses
 )
 
-var classes = [numClasses]struct{ prefix, suffix string }{{"%p", ".pred"}, {"%r", ".b32"}, {"%l", ".b64"}}
+var classes = [numClasses]struct{ prefix, suffix string }{{"%p", ".pred"}, {"%h", ".b16"}, {"%r", ".b32"}, {"%l", ".b64"}}
 
 func classOf(t ir.Type) class {
 	switch t.Bits() {
@@ -114,6 +115,15 @@ func (t *text) compute(c class, format string, args ...operand) operand {
 func (t *text) effect(format string, args ...operand) { t.write(0, format, args...) }
 
 func (t *text) move(to, from operand) { t.write(1, "mov"+classes[to.class].suffix+" _, _", to, from) }
+
+// narrow takes the low half of a word. PTX lets the word stand for it, but where that holds a float, the
+// driver of CUDA 13.0 converts its value instead of cutting its bits.
+func (t *text) narrow(x operand) operand {
+	if x.isConstant() {
+		return operand{class: short, bits: uint64(uint16(x.bits))}
+	}
+	return t.op(short, "cvt.u16.u32", x)
+}
 
 func (t *text) inRegister(x operand) operand {
 	if !x.isConstant() {

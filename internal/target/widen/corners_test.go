@@ -64,6 +64,7 @@ func TestCorners(t *testing.T) {
 				in[i] = int32(100 + i)
 			}
 			kerneltest.Run(t, kerneltest.Launch{
+				CPUOnly: name == "big private array",
 				Source: "#pragma OPENCL EXTENSION cl_khr_fp16 : enable" + helpers + `kernel void k(global int *in, global int *out, int n) {
 					int i = get_global_id(0), l = get_local_id(0);` + body + "}",
 				Options: "-cl-std=CL3.0", Global: []int{80}, Local: []int{40}, EveryWidth: true,

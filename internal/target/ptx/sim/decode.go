@@ -194,7 +194,7 @@ func evaluate(op ir.Op, t ir.Type, a, b, c uint64) uint64 {
 }
 
 func conversion(rounding string, to, from dataType) formula {
-	op := ir.OpZExt
+	op := ir.OpZExt // which also cuts
 	switch {
 	case to.IsFloat() && to == from:
 		op = to.op(rounding)

@@ -76,7 +76,7 @@ var specials = []string{"%tid.x", "%tid.y", "%tid.z", "%ntid.x", "%ntid.y", "%nt
 type parser struct {
 	*Module
 	current *function
-	banks   map[string]int // the first register of %p, %r and %l
+	banks   map[string]int // the first register of %p, %r and so on
 	labels  map[string]int
 }
 
