@@ -1,6 +1,6 @@
 package ptx
 
-// This file walks a function: its signature, leaves, blocks, phis and calls. A vector is one operand for
+// This file writes a function's signature, leaves and calls. A vector is one operand for
 // each lane, so moving lanes about takes no instruction.
 
 import (
@@ -23,8 +23,8 @@ type function struct {
 	usage   []usage // by origin
 	windows []window
 
-	values   [][]operand
-	incoming [][]operand // by phi: the registers that its predecessors set
+	values [][]operand
+	phis   []phi
 	// masks and arriving hold, by block, the lanes that run it and the register in which an edge leaves
 	// them. They are nil if nothing needs them.
 	masks, arriving []operand
@@ -56,7 +56,18 @@ func splitExits(f *ir.Func) {
 
 func (f *function) generate() {
 	f.findWindows()
-	f.values, f.incoming = make([][]operand, f.NumValues()), make([][]operand, f.NumValues())
+	f.phis = make([]phi, f.NumValues())
+	start := f.out.Len()
+	if f.draft(); f.dropCopies() {
+		f.out.Truncate(start)
+		f.draft()
+	}
+	f.writeTo(&f.out)
+	f.printf("}\n")
+}
+
+func (f *function) draft() {
+	f.text, f.values = text{}, make([][]operand, f.NumValues())
 	if usesLanes(f.Func) {
 		f.masks, f.arriving = make([]operand, len(f.Blocks)), make([]operand, len(f.Blocks))
 	}
@@ -66,8 +77,6 @@ func (f *function) generate() {
 	for b := range ir.BlockID(len(f.Blocks)) {
 		f.block(b)
 	}
-	f.writeTo(&f.out)
-	f.printf("}\n")
 }
 
 func (f *function) signature() {
@@ -232,85 +241,4 @@ func (f *function) heldLike(v, derived ir.Value) []operand {
 		return f.held(v)
 	}
 	return f.lanes(v)
-}
-
-func label(b ir.BlockID) string { return "$L" + strconv.Itoa(int(b)) }
-
-func (f *function) block(b ir.BlockID) {
-	block := &f.Blocks[b]
-	if b != 0 {
-		f.raw(label(b) + ":")
-	}
-	isHeader := slices.ContainsFunc(block.Preds, func(pred ir.BlockID) bool { return pred >= b })
-	if isHeader && block.Unroll == ir.UnrollNever {
-		f.effect(`.pragma "nounroll"`)
-	}
-	if f.masks != nil {
-		f.enterMask(b)
-	}
-	for _, v := range block.Values {
-		switch op := f.Op(v); {
-		case op == ir.OpPhi:
-			// In a loop the old value may be needed after the next has been set.
-			if f.values[v] = slices.Clone(f.incomingOf(v)); isHeader {
-				for i, x := range f.values[v] {
-					f.values[v][i] = f.op(x.class, "mov"+classes[x.class].suffix, x)
-				}
-			}
-		case op.Has(ir.Terminator):
-			f.leave(b, v)
-		default:
-			f.values[v] = f.instruction(v)
-		}
-	}
-}
-
-func (f *function) incomingOf(phi ir.Value) []operand {
-	if f.incoming[phi] == nil {
-		t := f.Type(phi)
-		if f.windows[phi].short() {
-			t = ir.I32
-		}
-		for range t.Lanes() {
-			f.incoming[phi] = append(f.incoming[phi], f.newRegister(classOf(t)))
-		}
-	}
-	return f.incoming[phi]
-}
-
-func (f *function) leave(b ir.BlockID, last ir.Value) {
-	succs := slices.Clone(f.Blocks[b].Succs)
-	for _, succ := range succs {
-		edge := f.PredIndex(succ, b)
-		for _, phi := range f.Phis(succ) {
-			if arg := f.Arg(phi, edge); f.Op(arg) != ir.OpUndef {
-				for i, x := range f.heldLike(arg, phi) {
-					f.move(f.incomingOf(phi)[i], x)
-				}
-			}
-		}
-	}
-	if f.masks != nil {
-		f.passMask(b)
-	}
-	switch f.Op(last) {
-	case ir.OpReturn:
-		if f.Result != ir.Void {
-			f.storeParam("result", f.Arg(last, 0))
-		}
-		f.effect("ret")
-		return
-	case ir.OpUnreachable:
-		f.effect("exit") // a trap would cost the process its use of the card
-		return
-	case ir.OpBranch:
-		guard := "@_ bra "
-		if succs[0] == b+1 {
-			guard, succs[0], succs[1] = "@!_ bra ", succs[1], succs[0]
-		}
-		f.effect(guard+label(succs[0]), f.scalar(f.Arg(last, 0)))
-	}
-	if next := succs[len(succs)-1]; next != b+1 {
-		f.effect("bra " + label(next))
-	}
 }

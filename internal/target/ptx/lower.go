@@ -2,9 +2,7 @@ package ptx
 
 // This file rewrites in the IR what PTX lacks or does slowly.
 
-import (
-	"github.com/trefoil-cl/trefoil/internal/ir"
-)
+import "github.com/trefoil-cl/trefoil/internal/ir"
 
 // FixSubGroups makes the size of a sub-group a constant.
 func FixSubGroups(f *ir.Func) {
@@ -16,7 +14,8 @@ func FixSubGroups(f *ir.Func) {
 	f.ResolveAliases()
 }
 
-// Lower turns copies and fills into loads and stores, and gives 64-bit division a short way.
+// Lower turns copies and fills into loads and stores, gives 64-bit division a short way, and compares
+// truths as predicates.
 func Lower(f *ir.Func) {
 	f.SortBlocks()
 	aligns := findAlignments(f, nil)
@@ -29,6 +28,11 @@ func Lower(f *ir.Func) {
 			if in.Type == ir.I64 && f.Op(f.Arg(v, 1)) != ir.OpConst {
 				return lowerDivision(b, in.Op, f.Arg(v, 0), f.Arg(v, 1))
 			}
+		case ir.OpEq, ir.OpNe:
+			x, y := f.Arg(v, 0), f.Arg(v, 1)
+			if f.Op(x) == ir.OpZExt && f.Op(y) == ir.OpZExt && f.Type(f.Arg(x, 0)).IsBool() && f.Type(f.Arg(y, 0)).IsBool() {
+				return compareTruths(b, in.Op, f.Arg(x, 0), f.Arg(y, 0))
+			}
 		case ir.OpAtomicLoad, ir.OpAtomicStore, ir.OpAtomicRMW, ir.OpAtomicCAS:
 			if f.Type(f.Arg(v, 0)).Space == ir.SpacePrivate {
 				return lowerPrivateAtomic(b, v)
@@ -37,6 +41,14 @@ func Lower(f *ir.Func) {
 		return v
 	})
 	f.SortBlocks()
+}
+
+func compareTruths(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value {
+	differ := b.Op(ir.OpXor, x, y)
+	if op == ir.OpEq {
+		return b.Not(differ)
+	}
+	return differ
 }
 
 // maxStraightPieces is the most accesses that a copy or fill takes without a loop.

@@ -70,6 +70,9 @@ func (f *function) load(v ir.Value) []operand {
 	} else if a.window == global && f.immutable(ptr) {
 		opcode += ".nc"
 	}
+	if a.window == global && t.Lanes() == 3 && !isVolatile(in, a.window) && int(in.Aux) > t.Size() {
+		t = t.Vec(4) // one instruction, and the last lane cannot be on another page
+	}
 	var lanes, pending []operand
 	for p := range pieces(t, int(in.Aux)) {
 		loaded := make([]operand, p.count)
@@ -88,7 +91,7 @@ func (f *function) load(v ir.Value) []operand {
 			lanes, pending = append(lanes, f.regroup(pending, 8*p.unit, t.Bits())...), nil
 		}
 	}
-	return lanes
+	return lanes[:in.Type.Lanes()]
 }
 
 func (f *function) store(v ir.Value) {

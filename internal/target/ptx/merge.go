@@ -56,6 +56,7 @@ type run struct {
 	accesses []access // by offset
 	at       ir.Value
 	t        ir.Type
+	align    int
 	loaded   ir.Value
 }
 
@@ -137,13 +138,13 @@ func (g *merger) findRuns(of *group) {
 			if a.offset != first.offset+int64(bytes) || a.t.Bits() != first.t.Bits() || bytes+a.t.Size() > align {
 				break
 			}
-			if bytes += a.t.Size(); bytes&(bytes-1) == 0 {
+			if bytes += a.t.Size(); bytes&(bytes-1) == 0 || bytes == 3*first.t.ElemSize() && !of.stores {
 				count, size = i+1, bytes
 			}
 		}
 		if count > 1 {
 			byOrder := func(a, b access) int { return a.order - b.order }
-			r := &run{base: of.base, accesses: left[:count], t: first.t.Vec(size / first.t.ElemSize())}
+			r := &run{base: of.base, accesses: left[:count], t: first.t.Vec(size / first.t.ElemSize()), align: align}
 			if r.at = slices.MinFunc(r.accesses, byOrder).v; of.stores {
 				r.at = slices.MaxFunc(r.accesses, byOrder).v
 			}
@@ -173,11 +174,11 @@ func (g *merger) rewrite(b *ir.Builder, v ir.Value) ir.Value {
 				lanes = append(lanes, b.Extract(x, lane))
 			}
 		}
-		b.Store(address(), b.Vector(lanes...), r.t.Size())
+		b.Store(address(), b.Vector(lanes...), r.align)
 		return ir.None
 	}
 	if v == r.at {
-		r.loaded = b.Load(r.t, address(), r.t.Size())
+		r.loaded = b.Load(r.t, address(), r.align)
 	}
 	a := r.accesses[r.index(v)]
 	for lane := range a.t.Lanes() {

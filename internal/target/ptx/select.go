@@ -167,7 +167,7 @@ func (f *function) join(low, high operand, bits int) operand {
 	case bits == 16 && high.highOf != 0 && high.highOf == low.reg:
 		return operand{class: word, reg: low.reg}
 	case bits == 16:
-		return f.op(word, "prmt.b32", low, high, number(0x5410))
+		return f.compute(word, "mov.b32 _, {_, _}", f.narrow(low), f.narrow(high))
 	}
 	result := f.compute(long, "mov.b64 _, {_, _}", low, high)
 	result.low = low.reg

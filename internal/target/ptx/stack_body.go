@@ -110,3 +110,18 @@ func (s *stacker) globalIDs() copies {
 	}
 	return s.spaced(first, size)
 }
+
+// Unmask makes plain accesses of those whose masks have turned out to be true.
+func Unmask(f *ir.Func) {
+	each(f, func(v ir.Value) {
+		in, args := f.Instr(v), f.Args(v)
+		if in.Op != ir.OpMaskedLoad && in.Op != ir.OpMaskedStore || !f.IsConst(args[len(args)-1], 1) {
+			return
+		}
+		if f.SetArgs(v, args[:len(args)-1]...); in.Op == ir.OpMaskedLoad {
+			in.Op = ir.OpLoad
+		} else {
+			in.Op = ir.OpStore
+		}
+	})
+}

@@ -122,6 +122,11 @@ func (t *text) narrow(x operand) operand {
 	if x.isConstant() {
 		return operand{class: short, bits: uint64(uint16(x.bits))}
 	}
+	if x.highOf != 0 { // in this form, arithmetic on halves reads it in place
+		low, high := t.newRegister(short), t.newRegister(short)
+		t.write(2, "mov.b32 {_, _}, _", low, high, operand{class: word, reg: x.highOf})
+		return high
+	}
 	return t.op(short, "cvt.u16.u32", x)
 }
 
@@ -179,6 +184,18 @@ func (t *text) operand(x operand, float bool) {
 func (t *text) raw(s string) {
 	t.lines = append(t.lines, line{text: int32(len(t.buffer)), registers: int32(len(t.mentioned))})
 	t.buffer = append(append(t.buffer, s...), '\n')
+}
+
+// lastMentions returns, by register, the last line that has it.
+func (t *text) lastMentions() []int {
+	last, i := make([]int, len(t.names)+1), 0
+	for at, r := range t.mentioned {
+		for i+1 < len(t.lines) && int(t.lines[i+1].registers) <= at {
+			i++
+		}
+		last[r] = i
+	}
+	return last
 }
 
 // writeTo declares the registers and writes the lines that are needed.

@@ -11,6 +11,7 @@ import (
 
 const (
 	usualCopies = 4
+	maxStep     = 1 << 30
 	// These bound the instructions of a batch, and of all in a function.
 	usualBatchSize, requestedBatchSize, maxUnrollGrowth = 200, 4000, 20000
 )
@@ -79,7 +80,7 @@ func findCount(f *ir.Func, forest *ir.LoopForest, loop *ir.Loop) *counted {
 		c.before = ir.OpULt
 	}
 	step, fixed := f.ConstSigned(f.Arg(x, 1))
-	if c.step = step; !fixed || step == 0 || step != int64(int16(step)) || op != ir.OpNe && rises != (step > 0) ||
+	if c.step = step; !fixed || step == 0 || step < -maxStep || step > maxStep || op != ir.OpNe && rises != (step > 0) ||
 		f.Op(c.counter) != ir.OpPhi || f.Instr(c.counter).Block != loop.Header || f.Arg(c.counter, f.PredIndex(loop.Header, latch)) != x {
 		return nil
 	}
@@ -91,7 +92,7 @@ func (c *counted) chooseCopies(f *ir.Func) (size int) {
 	for _, b := range c.Blocks {
 		for _, v := range f.Blocks[b].Values {
 			size++
-			loads = loads || f.Op(v) == ir.OpLoad
+			loads = loads || f.Op(v) == ir.OpLoad || f.Op(v) == ir.OpMaskedLoad
 			apart = apart || f.Op(v).Has(ir.Convergent)
 		}
 	}

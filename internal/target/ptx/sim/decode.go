@@ -92,10 +92,11 @@ func decode(s *step) action {
 		return decodeStore(s, of.Size())
 	case name == "atom":
 		return decodeAtomic(s, of)
-	case name == "mov" && strings.HasPrefix(s.text, "mov.b64 {"):
+	case name == "mov" && strings.HasPrefix(strings.Fields(s.text)[1], "{"):
+		half := ir.Int(of.Bits() / 2)
 		return func(t *thread, s *step) {
-			t.set(s.operands[0], t.get(s.operands[2])&math.MaxUint32)
-			t.set(s.operands[1], t.get(s.operands[2])>>32)
+			t.set(s.operands[0], t.get(s.operands[2])&half.Ones())
+			t.set(s.operands[1], t.get(s.operands[2])>>half.Bits()&half.Ones())
 		}
 	case name == "cvt":
 		return apply(conversion(s.words[1], typeNamed(s.words[len(s.words)-2]), of))
@@ -132,7 +133,8 @@ func arithmetic(s *step, of dataType) formula {
 	switch name {
 	case "mov":
 		if len(s.operands) == 3 {
-			return func(a, b, _ uint64) uint64 { return a&word | b<<32 }
+			half := ir.Int(of.Bits() / 2)
+			return func(a, b, _ uint64) uint64 { return (a&half.Ones() | b<<half.Bits()) & ones }
 		}
 		return func(a, _, _ uint64) uint64 { return a & ones }
 	case "cvta":
