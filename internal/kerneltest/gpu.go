@@ -20,9 +20,7 @@ import (
 const noCard = "there is no NVIDIA GPU"
 
 // card is the machine's first, or else a simulated one.
-var card = sync.OnceValues(func() (device.Session, error) {
-	return append(slices.Clip(cuda.Cards()), cudatest.New(1).Cards()...)[0].Open()
-})
+var card = sync.OnceValue(func() device.Card { return append(slices.Clip(cuda.Cards()), cudatest.New(1).Cards()...)[0] })
 
 // maxSimulatedItems keeps the simulator's share of the tests' time small.
 const maxSimulatedItems = 1 << 13
@@ -42,7 +40,7 @@ func (l *Launch) gpuConfigurations(t testing.TB) []configuration {
 	if l.CPUOnly {
 		return nil
 	}
-	session, err := card()
+	session, err := card().Open() // a new one, if a test has faulted
 	if err != nil {
 		t.Fatal(err)
 	}

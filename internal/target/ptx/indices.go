@@ -18,7 +18,13 @@ func SplitIndices(m *ir.Module, facts Facts) {
 	}
 	for _, f := range m.Funcs {
 		f.SortBlocks()
-		f.Rewrite(splitIndex)
+		origins := findOrigins(f)
+		f.Rewrite(func(b *ir.Builder, v ir.Value) ir.Value {
+			if origins[v] == ir.None { // one that was an integer may lie far from its object
+				return v
+			}
+			return splitIndex(b, v)
+		})
 	}
 }
 
@@ -36,7 +42,7 @@ func scaled(f *ir.Func, v ir.Value) (x ir.Value, factor int64) {
 
 func splitIndex(b *ir.Builder, v ir.Value) ir.Value {
 	f := b.F
-	if f.Op(v) != ir.OpPtrAdd || f.Type(v).IsVector() {
+	if f.Op(v) != ir.OpPtrAdd {
 		return v
 	}
 	extended, size := scaled(f, f.Arg(v, 1))

@@ -42,10 +42,11 @@ const (
 func StepPointers(m *ir.Module, facts Facts) {
 	for _, f := range m.Funcs {
 		dom, loops := ir.CanonicalLoops(f)
+		origins := findOrigins(f)
 		for _, loop := range loops.Loops {
 			if len(loop.Children) == 0 {
 				s := stepper{f: f, loop: loop, loops: loops, before: ir.NewBuilder(f, loop.Preheader(f))}
-				s.stepLoop(dom, facts.SmallObjects)
+				s.stepLoop(dom, func(ptr ir.Value) bool { return facts.SmallObjects && origins[ptr] != ir.None })
 			}
 		}
 		f.ResolveAliases()
@@ -62,7 +63,7 @@ type stepper struct {
 	mayWrap bool
 }
 
-func (s *stepper) stepLoop(dom *ir.DomTree, smallObjects bool) {
+func (s *stepper) stepLoop(dom *ir.DomTree, inSmallObject func(ptr ir.Value) bool) {
 	f, header, latch := s.f, s.loop.Header, s.loop.Latches[0]
 	var bases []ir.Value
 	for _, b := range s.loop.Blocks {
@@ -71,7 +72,7 @@ func (s *stepper) stepLoop(dom *ir.DomTree, smallObjects bool) {
 			if !plain && f.Op(v) != ir.OpMaskedLoad && f.Op(v) != ir.OpMaskedStore {
 				continue
 			}
-			s.mayWrap = smallObjects && plain && dom.Dominates(b, latch)
+			s.mayWrap = plain && inSmallObject(f.Arg(v, 0)) && dom.Dominates(b, latch)
 			base, _ := splitOffset(f, f.Arg(v, 0))
 			space := f.Type(base).Space
 			if (space == ir.SpaceGlobal || space == ir.SpaceConstant) && f.Op(base) == ir.OpPtrAdd && !s.invariant(base) &&

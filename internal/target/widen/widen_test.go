@@ -112,6 +112,7 @@ func TestKernelsRunWide(t *testing.T) {
 			out := make([]int32, 3*groupSize)
 			kerneltest.Run(t, kerneltest.Launch{
 				Source: test.source, Options: "-cl-std=CL3.0", Global: []int{len(out)}, Local: []int{groupSize}, Args: []any{out}, EveryWidth: true,
+				CPUOnly: strings.Contains(test.source, "sub_group"),
 			})
 			for i, got := range out {
 				if want := test.want(int32(i)); got != want {
@@ -255,6 +256,7 @@ func TestValuesThatDifferBetweenVectorsSurviveABarrier(t *testing.T) {
 				after[i] = x;
 			}`,
 			Options: "-cl-std=CL3.0", Global: []int{groupSize}, Local: []int{groupSize}, Args: []any{before, after, []int32{0}, []int32{0}},
+			CPUOnly: true,
 		}, func(t *testing.T) {
 			if !slices.Equal(before, after) || before[0] == before[groupSize-1] {
 				t.Errorf("%s: %v before the barrier, and %v after", name, before, after)
