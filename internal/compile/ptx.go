@@ -38,6 +38,7 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "simplify", function: opt.Simplify},
 		{name: "inline", module: withoutFacts(opt.Inline)},
 		{name: "inline-required", required: true, module: withoutFacts(opt.InlineRequired)},
+		{name: "inline-polling", required: true, module: withoutFacts(ptx.InlinePolling)},
 		{name: "promote", function: opt.Promote},
 		{name: "combine", function: opt.Combine},
 		{name: "compact", function: (*ir.Func).Compact},

@@ -2,7 +2,10 @@ package ptx
 
 // This file rewrites in the IR what PTX lacks or does slowly.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/opt"
+)
 
 // FixSubGroups makes the size of a sub-group a constant.
 func FixSubGroups(f *ir.Func) {
@@ -12,6 +15,29 @@ func FixSubGroups(f *ir.Func) {
 		}
 	})
 	f.ResolveAliases()
+}
+
+// maxPollingGrowth bounds the values that InlinePolling copies.
+const maxPollingGrowth = 1 << 18
+
+// InlinePolling inlines the functions that may wait for another work-item, even if they ask not to be. The
+// driver holds a warp's lanes together after a call, so the lane that took a lock would never release it.
+func InlinePolling(m *ir.Module) error {
+	polls, growth := map[*ir.Func]bool{}, 0
+	for _, f := range m.Funcs {
+		opt.InlineCalls(f, func(callee *ir.Func) bool {
+			if !polls[callee] {
+				return false
+			}
+			growth += callee.NumValues()
+			return growth < maxPollingGrowth
+		})
+		each(f, func(v ir.Value) {
+			in := f.Instr(v)
+			polls[f] = polls[f] || in.Op != ir.OpCall && in.Type != ir.Void && runsForEach(in)
+		})
+	}
+	return nil
 }
 
 // Lower turns copies and fills into loads and stores, gives 64-bit division a short way, and compares

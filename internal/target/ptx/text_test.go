@@ -75,6 +75,16 @@ func TestSelection(t *testing.T) {
 	}
 }
 
+// On a card, the call would hang.
+func TestWaitingIsInlined(t *testing.T) {
+	program := build(t, prelude+`NOINLINE bool take(global int *lock) { return atomic_xchg(lock, 1) == 0; }
+		NOINLINE void acquire(global int *lock) { while (!take(lock)) {} }
+		KERNEL { acquire(out); out[1]++; atomic_xchg(out, 0); }`, "-cl-opt-disable")
+	if code, err := program.PTX(program.Module.Func("k"), ptx.Facts{}, 90); err != nil || strings.Contains(string(code.Text), "call") {
+		t.Errorf("got %+v, %v", code, err)
+	}
+}
+
 func TestWhatCannotBeStacked(t *testing.T) {
 	for _, source := range []string{
 		"KERNEL { for (int i = 0; i < in[GID]; i++) out[GID] += in[i]; }",
