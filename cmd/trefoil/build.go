@@ -2,17 +2,19 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/trefoil-cl/trefoil"
 	"github.com/trefoil-cl/trefoil/internal/bind"
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
-	"github.com/trefoil-cl/trefoil/internal/runtime"
+	"github.com/trefoil-cl/trefoil/internal/load"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
@@ -59,12 +61,13 @@ func (b *buildCommand) run(paths []string) error {
 	if err != nil {
 		return err
 	}
-	start := time.Now()
+	if b.emit == "" && !b.remarks {
+		return b.buildProgram(sources)
+	}
 	program, err := buildSources(sources, b.buildArgs, b.library)
 	if err != nil {
 		return err
 	}
-	elapsed := time.Since(start)
 	if b.remarks {
 		if err := b.printRemarks(program); err != nil || b.emit == "" && b.output == "" {
 			return err
@@ -75,15 +78,8 @@ func (b *buildCommand) run(paths []string) error {
 		return b.emitSPIRV(program)
 	case b.emit != "":
 		return b.emitCode(program)
-	case b.output != "":
-		return b.writeBinary(program)
 	}
-	kernels := program.Module.Kernels()
-	for _, k := range kernels {
-		fmt.Println(bind.Signature(k))
-	}
-	fmt.Fprintf(os.Stderr, "built %s in %s\n", diag.Count(len(kernels), "kernel"), formatDuration(elapsed))
-	return nil
+	return b.buildProgram(sources)
 }
 
 func (b *buildCommand) readSources(paths []string) ([]compile.Source, error) {
@@ -94,7 +90,7 @@ func (b *buildCommand) readSources(paths []string) ([]compile.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if runtime.IsBinary(source.Text) && !isSPIRV(source) {
+		if load.IsProgramBinary(source) {
 			return nil, fmt.Errorf("%s is a binary, and build takes OpenCL C and SPIR-V", path)
 		}
 		if input, err := os.Stat(path); err == nil && os.SameFile(input, output) {
@@ -105,16 +101,42 @@ func (b *buildCommand) readSources(paths []string) ([]compile.Source, error) {
 	return sources, nil
 }
 
-func (b *buildCommand) writeBinary(linked *compile.Program) error {
-	context, _, err := newContext()
+// buildProgram saves a program binary, or else lists the kernels.
+func (b *buildCommand) buildProgram(sources []compile.Source) error {
+	device, err := trefoil.Open("cpu")
 	if err != nil {
 		return err
 	}
-	program, err := context.LoadProgram(linked)
-	if err != nil {
+	defer device.Close()
+	var files []trefoil.File
+	for _, s := range sources {
+		files = append(files, trefoil.File{Name: s.Name, Data: []byte(s.Text)})
+	}
+	start := time.Now()
+	program, err := device.BuildFiles(files, &trefoil.BuildOptions{Flags: b.buildArgs})
+	if failure, ok := errors.AsType[*trefoil.BuildError](err); ok {
+		fmt.Fprint(os.Stderr, failure.Log)
+		return exitStatus(1)
+	} else if err != nil {
 		return err
 	}
-	return bind.WriteFile(b.output, program.Binary(), os.Stdout)
+	elapsed := time.Since(start)
+	if !b.remarks { // or the log has been shown
+		fmt.Fprint(os.Stderr, program.Log())
+	}
+	if b.output != "" {
+		binary, err := program.MarshalBinary()
+		if err != nil {
+			return err
+		}
+		return bind.WriteFile(b.output, binary, os.Stdout)
+	}
+	kernels := program.Kernels()
+	for _, k := range kernels {
+		fmt.Println(k.Signature)
+	}
+	fmt.Fprintf(os.Stderr, "built %s in %s\n", diag.Count(len(kernels), "kernel"), formatDuration(elapsed))
+	return nil
 }
 
 func (b *buildCommand) chosenKernels(program *compile.Program) ([]*ir.Func, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/check"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
 	"github.com/trefoil-cl/trefoil/internal/diag"
+	"github.com/trefoil-cl/trefoil/internal/platform"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
@@ -121,7 +122,7 @@ func (k *checkCommand) checkLaunch(path string, values []string, output io.Write
 			fmt.Fprint(os.Stderr, f)
 		}
 	}
-	context, device, err := openContext(runtime.NewPlatform(checker), "cpu", output)
+	context, device, err := platform.Open(runtime.NewPlatform(checker), "cpu", output)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/load"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
@@ -122,24 +123,18 @@ func (f *launchFlags) buildCapture(launch *capture.Launch) (j *job, err error) {
 }
 
 func (f *launchFlags) build(context *runtime.Context, device *runtime.Device, source compile.Source) (*compile.Program, error) {
-	if isSPIRV(source) || !runtime.IsBinary(source.Text) {
+	if !load.IsProgramBinary(source) {
 		return buildSources([]compile.Source{source}, f.buildArgs, false)
 	}
-	if len(f.buildArgs) > 0 {
-		return nil, fmt.Errorf("%s is a binary, which keeps the options that it was built with: drop %s", source.Name, f.buildArgs[0])
-	}
-	program, _, err := context.NewProgramFromBinaries([]*runtime.Device{device}, [][]byte{[]byte(source.Text)})
+	program, err := load.ProgramBinary(context, device, source, f.buildArgs)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source.Name, err)
-	}
-	if err := program.Build("", nil); err != nil {
 		return nil, err
 	}
 	return program.Linked(), program.Release()
 }
 
 func withSignature(err error, kernel *ir.Func) error {
-	return fmt.Errorf("cannot run %s\n  %s", bind.Signature(kernel), strings.ReplaceAll(err.Error(), "\n", "\n  "))
+	return fmt.Errorf("cannot run %s\n  %s", load.Signature(kernel), strings.ReplaceAll(err.Error(), "\n", "\n  "))
 }
 
 func (f *launchFlags) setRange(l *capture.Launch) error {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/diff"
-	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/diskcache"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
 func main() {
@@ -50,7 +50,7 @@ func report(err error) {
 	if errors.Is(err, compile.ErrBuild) {
 		return // the log has said it all
 	}
-	fmt.Fprintln(os.Stderr, "trefoil:", runtime.WithoutCodes(err))
+	fmt.Fprintln(os.Stderr, "trefoil:", strings.TrimPrefix(runtime.WithoutCodes(err), "trefoil: "))
 }
 
 // splitBuildOptions takes out the options that are spelled as a C compiler's, which a flag parser

@@ -7,19 +7,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/trefoil-cl/trefoil/internal/bind"
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
-	"github.com/trefoil-cl/trefoil/internal/runtime"
-	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
-	"github.com/trefoil-cl/trefoil/spirv"
+	"github.com/trefoil-cl/trefoil/internal/load"
 )
 
 func needsFile(c *cobra.Command, args []string) error {
@@ -44,63 +40,9 @@ func readSource(path string) (compile.Source, error) {
 	return compile.Source{Name: name, Text: string(text)}, err
 }
 
-// isSPIRV reports whether a file is a SPIR-V binary, or assembly text by its name or its first instruction.
-func isSPIRV(source compile.Source) bool {
-	if spirv.IsBinary([]byte(source.Text[:min(len(source.Text), 4)])) {
-		return true
-	}
-	if runtime.IsBinary(source.Text) {
-		return false
-	}
-	if extension := filepath.Ext(source.Name); extension == ".spv" || extension == ".spvasm" {
-		return true
-	}
-	for line := range strings.Lines(source.Text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != ';' {
-			return strings.HasPrefix(line, "OpCapability ")
-		}
-	}
-	return false
-}
-
-func compileUnit(source compile.Source, options *compile.Options) (unit *compile.Unit, log string, err error) {
-	if !isSPIRV(source) {
-		return compile.Compile(source, options)
-	}
-	file, err := parseModule(source)
-	if err != nil {
-		return nil, "", err
-	}
-	unit, log, err = compile.Import(source.Name, file.Module, nil, options)
-	if fault, ok := errors.AsType[*validate.Error](err); ok && file.text != "" {
-		return nil, file.locate(fault).Error() + "\n", err
-	}
-	return unit, log, err
-}
-
 // buildSources compiles and links, and shows the log.
 func buildSources(sources []compile.Source, buildArgs []string, library bool) (*compile.Program, error) {
-	options, err := compile.ParseArgs(buildArgs)
-	if err != nil {
-		return nil, err
-	}
-	options.CreateLibrary = library
-	if len(sources) == 1 && !isSPIRV(sources[0]) { // Build skips what no kernel reaches
-		program, log, err := compile.Build(sources[0], options)
-		fmt.Fprint(os.Stderr, log)
-		return program, err
-	}
-	var units []*compile.Unit
-	var failure error
-	for _, source := range sources {
-		unit, log, err := compileUnit(source, options)
-		fmt.Fprint(os.Stderr, log)
-		units, failure = append(units, unit), errors.Join(failure, err)
-	}
-	if failure != nil {
-		return nil, failure
-	}
-	program, log, err := compile.Link(units, options)
+	program, log, err := load.Sources(sources, buildArgs, library)
 	fmt.Fprint(os.Stderr, log)
 	return program, err
 }
@@ -112,7 +54,7 @@ func chooseKernel(kernels []*ir.Func, name string) (*ir.Func, error) {
 		if k.Name == name || name == "" && len(kernels) == 1 {
 			return k, nil
 		}
-		names, signatures = append(names, k.Name), append(signatures, "\n  "+bind.Signature(k))
+		names, signatures = append(names, k.Name), append(signatures, "\n  "+load.Signature(k))
 	}
 	list := strings.Join(signatures, "")
 	switch near := diag.Closest(name, slices.Values(names)); {

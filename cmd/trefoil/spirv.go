@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trefoil-cl/trefoil/internal/bind"
+	"github.com/trefoil-cl/trefoil/internal/load"
 	"github.com/trefoil-cl/trefoil/internal/spirv/link"
 	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
 	"github.com/trefoil-cl/trefoil/spirv"
@@ -77,7 +78,7 @@ func (s *spirvCommand) checkOutput(paths []string) error {
 
 // report writes what describe says of each module, and goes on after a fault.
 // A file of results is written only if there is none.
-func (s *spirvCommand) report(paths []string, separator, footer string, describe func(*moduleFile) (string, error)) error {
+func (s *spirvCommand) report(paths []string, separator, footer string, describe func(*load.Module) (string, error)) error {
 	var texts []string
 	var faults []error
 	for _, path := range paths {
@@ -87,7 +88,7 @@ func (s *spirvCommand) report(paths []string, separator, footer string, describe
 			if text, err = describe(f); text != "" {
 				texts = append(texts, text)
 			}
-			err = f.locate(err)
+			err = f.Locate(err)
 		}
 		faults = append(faults, err)
 	}
@@ -99,10 +100,10 @@ func (s *spirvCommand) report(paths []string, separator, footer string, describe
 }
 
 func (s *spirvCommand) disassemble(paths []string) error {
-	return s.report(paths, "\n", "", func(f *moduleFile) (string, error) {
+	return s.report(paths, "\n", "", func(f *load.Module) (string, error) {
 		text, err := f.Disassemble(&spirv.DisassembleOptions{RawIDs: s.rawIDs})
 		if len(paths) > 1 {
-			return fmt.Sprintf("; %q\n%s", f.name, text), err
+			return fmt.Sprintf("; %q\n%s", f.Name, text), err
 		}
 		return string(text), err
 	})
@@ -110,7 +111,7 @@ func (s *spirvCommand) disassemble(paths []string) error {
 
 func (s *spirvCommand) validate(paths []string) error {
 	const footer = "Checked: form, layout, ids, capabilities, types, linkage and OpenCL's rules; 'trefoil spirv val --help' says how far.\n"
-	return s.report(paths, "", footer, func(f *moduleFile) (string, error) {
+	return s.report(paths, "", footer, func(f *load.Module) (string, error) {
 		err := validate.Strict(f.Module)
 		if fault, ok := errors.AsType[*validate.Error](err); ok && fault.Tolerated {
 			fault.Rule += " (Trefoil lets this pass; other drivers may not)"
@@ -118,7 +119,7 @@ func (s *spirvCommand) validate(paths []string) error {
 		if err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("%s: valid SPIR-V %v for OpenCL\n", f.name, f.Version), nil
+		return fmt.Sprintf("%s: valid SPIR-V %v for OpenCL\n", f.Name, f.Version), nil
 	})
 }
 
@@ -145,7 +146,7 @@ func (s *spirvCommand) assemble(paths []string) error {
 		output := s.output
 		if output == "" {
 			if output = strings.TrimSuffix(path, filepath.Ext(path)) + ".spv"; output == path || path == "-" {
-				return fmt.Errorf("name the output for %s with -o", f.name)
+				return fmt.Errorf("name the output for %s with -o", f.Name)
 			}
 		}
 		f.Version = cmp.Or(version, f.Version)
@@ -157,7 +158,7 @@ func (s *spirvCommand) assemble(paths []string) error {
 }
 
 // join reads modules, and links them if there are several or if it must.
-func (s *spirvCommand) join(paths []string, always bool) (*moduleFile, error) {
+func (s *spirvCommand) join(paths []string, always bool) (*load.Module, error) {
 	if s.output == "" {
 		return nil, errors.New("name the output with -o")
 	}
@@ -167,10 +168,10 @@ func (s *spirvCommand) join(paths []string, always bool) (*moduleFile, error) {
 		if err != nil || len(paths) == 1 && !always {
 			return f, err
 		}
-		inputs = append(inputs, link.Input{Name: f.name, Module: f.Module})
+		inputs = append(inputs, link.Input{Name: f.Name, Module: f.Module})
 	}
 	m, err := link.Link(inputs, s.library)
-	return &moduleFile{Module: m, name: "the linked module"}, err
+	return &load.Module{Module: m, Name: "the linked module"}, err
 }
 
 func (s *spirvCommand) link(paths []string) error {
@@ -188,7 +189,7 @@ func (s *spirvCommand) optimize(paths []string) error {
 	}
 	m, changes, err := link.Portable(f.Module)
 	if err != nil {
-		return f.locate(err)
+		return f.Locate(err)
 	}
 	if err := writeModule(s.output, m); err != nil {
 		return err
@@ -197,7 +198,7 @@ func (s *spirvCommand) optimize(paths []string) error {
 		changes = []string{"found nothing to cure"}
 	}
 	for _, change := range changes {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", f.name, change)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", f.Name, change)
 	}
 	return nil
 }

@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/trefoil-cl/trefoil/internal/load"
 	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
 	"github.com/trefoil-cl/trefoil/internal/spirv/view"
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
 // describeModule says what it can of an invalid module too, and returns the fault.
-func describeModule(f *moduleFile) (string, error) {
+func describeModule(f *load.Module) (string, error) {
 	m, err := view.New(f.Module)
 	if err != nil {
 		return "", err
@@ -47,7 +48,7 @@ func describeModule(f *moduleFile) (string, error) {
 		}
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s: SPIR-V %v, %v\n", f.name, m.Version, m.Addressing)
+	fmt.Fprintf(&out, "%s: SPIR-V %v, %v\n", f.Name, m.Version, m.Addressing)
 	for _, list := range []string{"capabilities", "extensions", "instruction sets", "specialisation constants", "exports", "imports"} {
 		if len(lists[list]) > 0 {
 			fmt.Fprintf(&out, "%s: %s\n", list, strings.Join(lists[list], ", "))
@@ -61,7 +62,7 @@ func describeModule(f *moduleFile) (string, error) {
 			fmt.Fprintf(&out, "kernel void %s(%s)%s\n", entry.Name, describeParams(m, m.Functions[i]), attributes[entry.Function])
 		}
 	}
-	cure := fmt.Sprintf("trefoil spirv opt %s -o OUT.spv", f.name)
+	cure := fmt.Sprintf("trefoil spirv opt %s -o OUT.spv", f.Name)
 	for _, entry := range m.EntryPoints {
 		if len(m.Twins(entry)) > 0 {
 			fmt.Fprintf(&out, "warning: the kernel '%s' is a wrapper beside a function of the same name. Some drivers rename it '%[1]s.1', "+

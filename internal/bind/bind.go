@@ -231,23 +231,3 @@ func (args *Arguments) setBuffer(a *argument) error {
 	*a.arg = args.launch.AddMemory(a.initial.Data)
 	return nil
 }
-
-// Signature returns a kernel's declaration.
-func Signature(kernel *ir.Func) string {
-	params := make([]string, len(kernel.Params))
-	for i, p := range kernel.Params {
-		text := p.TypeName + " " + p.Name
-		switch p.Decl.Kind {
-		case ir.DeclImage:
-			text = [...]string{"", "read_only ", "write_only ", "read_write "}[p.Access] + text
-		case ir.DeclPointer:
-			text = strings.TrimSuffix(p.TypeName, "*") + " *" + p.Name
-			if p.Const && p.Type.Space != ir.SpaceConstant {
-				text = "const " + text
-			}
-			text = p.Type.Space.String() + " " + text
-		}
-		params[i] = text
-	}
-	return "kernel void " + kernel.Name + "(" + strings.Join(params, ", ") + ")"
-}

@@ -77,7 +77,7 @@ func (h *headerFinder) file(path string) (text string, err error) {
 	case ok:
 		return text, nil
 	case h.source.Files == nil:
-		if text, err = readHeader(path); err != nil {
+		if text, err = readHeader(h.source.FS, path); err != nil {
 			return "", err
 		}
 	default:
@@ -89,8 +89,14 @@ func (h *headerFinder) file(path string) (text string, err error) {
 	return text, nil
 }
 
-func readHeader(path string) (string, error) {
-	switch info, err := os.Stat(path); {
+func readHeader(files fs.FS, path string) (string, error) {
+	stat, read := os.Stat, os.ReadFile
+	if files != nil {
+		path = filepath.ToSlash(path)
+		stat = func(path string) (fs.FileInfo, error) { return fs.Stat(files, path) }
+		read = func(path string) ([]byte, error) { return fs.ReadFile(files, path) }
+	}
+	switch info, err := stat(path); {
 	case err != nil || info.IsDir():
 		return "", fs.ErrNotExist
 	case !info.Mode().IsRegular(): // a device or a pipe may never end
@@ -98,7 +104,7 @@ func readHeader(path string) (string, error) {
 	case info.Size() > diag.MaxSourceBytes:
 		return "", fmt.Errorf("%s exceeds the limit of %d MiB", path, (diag.MaxSourceBytes+1)>>20)
 	}
-	text, err := os.ReadFile(path)
+	text, err := read(path)
 	return string(text), err
 }
 

@@ -3,7 +3,6 @@ package compile
 // This file makes a unit of a SPIR-V module.
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/trefoil-cl/trefoil/internal/diag"
@@ -38,15 +37,8 @@ func Import(name string, module *spirv.Module, specialised map[uint32][]byte, op
 	})
 	if log = r.Log(); r.HasErrors() {
 		unit.dump.put("log.txt", func() string { return log })
-		return nil, log, importError{err}
+		return nil, log, newFailure(r, log, err)
 	}
 	unit.dump.put("unit.ir", unit.Module.String)
 	return unit, log, nil
 }
-
-// importError is ErrBuild with its cause, which a caller that has the module's text can find there.
-type importError struct{ cause error }
-
-func (e importError) Error() string { return ErrBuild.Error() }
-
-func (e importError) Unwrap() []error { return []error{ErrBuild, cmp.Or(e.cause, ErrBuild)} }

@@ -33,7 +33,7 @@ func Link(units []*Unit, options *Options) (program *Program, log string, err er
 	})
 	if log = l.r.Log(); l.r.HasErrors() {
 		program.dump.put("link-log.txt", func() string { return log })
-		return nil, log, ErrBuild
+		return nil, log, newFailure(&l.r, log, nil)
 	}
 	program.Module = l.module
 	return program, log, nil

@@ -3,6 +3,7 @@ package compile
 // This file runs the front end on one source.
 
 import (
+	"io/fs"
 	"runtime/debug"
 
 	"github.com/trefoil-cl/trefoil/internal/clc"
@@ -23,6 +24,8 @@ type Source struct {
 	Headers map[string]string
 	// Files, unless nil, stands in for the file system: it holds the text of each path.
 	Files map[string]string
+	// FS, unless nil, is the file system. A Unit does not keep it.
+	FS fs.FS
 }
 
 // Unit is a compiled translation unit. Nothing changes it, so it may be linked many times.
@@ -70,7 +73,7 @@ func compileUnit(source Source, options *Options, whole bool) (unit *Unit, log s
 			module = clc.Compile(tokens, &options.Lang, r)
 		}
 	})
-	source.Files = finder.read
+	source.Files, source.FS = finder.read, nil
 	if cache.module != nil {
 		return &Unit{Module: cache.module, Source: source, Options: options}, cache.log, nil
 	}
@@ -79,7 +82,7 @@ func compileUnit(source Source, options *Options, whole bool) (unit *Unit, log s
 		dump.put("log.txt", func() string { return log })
 	}
 	if r.HasErrors() {
-		return nil, log, ErrBuild
+		return nil, log, newFailure(r, log, nil)
 	}
 	dump.put("unit.ir", module.String)
 	cache.save(module, log)

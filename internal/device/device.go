@@ -2,6 +2,7 @@
 package device
 
 import (
+	"context"
 	"io"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
@@ -87,6 +88,8 @@ type Launch struct {
 	SVM    bool
 	Output io.Writer // for printf
 	Host   Host      // or nil
+	// Context, unless nil, ends the launch on the CPU when it is cancelled. Run then returns its error.
+	Context context.Context
 }
 
 // Host tells a device that checks kernels what the host program has done with a launch's memory.

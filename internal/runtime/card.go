@@ -92,7 +92,7 @@ func resourceError(err error) error {
 	if _, coded := errors.AsType[*Error](err); coded || err == nil {
 		return err
 	}
-	return &Error{cl.OutOfResources, err.Error()}
+	return &caused{&Error{cl.OutOfResources, err.Error()}, err}
 }
 
 func allocationError(size uint64, err error) error {

@@ -23,6 +23,14 @@ func Errorf(code cl.Code, format string, args ...any) error {
 	return &Error{code, fmt.Sprintf(format, args...)}
 }
 
+// caused is an *Error that keeps the error from which it has its reason.
+type caused struct {
+	error
+	cause error
+}
+
+func (c *caused) Unwrap() []error { return []error{c.error, c.cause} }
+
 // CodeOf returns the code of err, which may be nil.
 func CodeOf(err error) cl.Code {
 	if err == nil {

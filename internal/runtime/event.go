@@ -234,7 +234,7 @@ func failedWait(cause error) error {
 	if CodeOf(cause) == cl.ExecStatusErrorForEventsInWaitList {
 		return cause
 	}
-	return Errorf(cl.ExecStatusErrorForEventsInWaitList, "%v", cause)
+	return &caused{Errorf(cl.ExecStatusErrorForEventsInWaitList, "%v", cause), cause}
 }
 
 // Info answers a cl_event_info query.

@@ -4,6 +4,7 @@ package runtime
 
 import (
 	"cmp"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ type Kernel struct {
 	program  *Program
 	function *ir.Func // of its first version; all have the same parameters
 	versions []version
+	output   io.Writer // if not the context's
 
 	mu      sync.Mutex
 	binding *binding

@@ -3,6 +3,7 @@ package runtime
 // This file checks a launch and enqueues it.
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -46,10 +47,8 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 		return q.enqueue(command, when, nil, nil)
 	}
 	loaded := k.on(q.device).loaded
-	need, most := add(uint64(loaded.Info().LocalMemory), b.localMemory), q.device.Describe().LocalMemory
-	if need > uint64(most) {
-		return nil, Errorf(cl.OutOfResources, "kernel %s needs %d bytes of local memory, and the device has %d",
-			k.function.Name, need, most)
+	if err := q.checkLocalMemory(k, loaded, b); err != nil {
+		return nil, err
 	}
 	if q.profiling() && q.card == nil {
 		loaded.Prepare(launch) // so that the profile times the kernel, not the compiler
@@ -77,6 +76,15 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 		}
 	}
 	return e, err
+}
+
+func (q *Queue) checkLocalMemory(k *Kernel, loaded device.Kernel, b *binding) error {
+	need, most := add(uint64(loaded.Info().LocalMemory), b.localMemory), q.device.Describe().LocalMemory
+	if need > uint64(most) {
+		return Errorf(cl.OutOfResources, "kernel %s needs %d bytes of local memory, and the device has %d",
+			k.function.Name, need, most)
+	}
+	return nil
 }
 
 func runner(k device.Kernel, launch *device.Launch) func() error {
@@ -119,7 +127,7 @@ func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error
 	}
 	*launch = device.Launch{
 		Dims: r.Dims, Global: padded(r.Global, 1), Offset: padded(r.Offset, 0), Local: padded(r.Local, 1),
-		Args: b.args, SVM: q.context.svm.used.Load(), Output: q.context.options.Output,
+		Args: b.args, SVM: q.context.svm.used.Load(), Output: cmp.Or(k.output, q.context.options.Output),
 	}
 	if r.Global == nil {
 		launch.Global[0] = 0

@@ -89,7 +89,7 @@ func TestOutOfMemoryOnACard(t *testing.T) {
 func tour(f *fixture, gpu *Device) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
-			err = failure.(*Error)
+			err = failure.(error)
 		}
 	}()
 	type releaser interface{ Release() error }

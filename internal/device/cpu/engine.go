@@ -49,6 +49,8 @@ type thread struct {
 	interpreter    interp.Machine
 	laps           [lapSlots]lap
 	private, local hostmem.Guarded
+	brake          *brake // of the job, or nil
+	loan           loan   // the last of the brake's that it ran
 }
 
 // engines lists those that work here, fastest first.
@@ -74,6 +76,9 @@ func buildInterpreted(r *request) (executable, error) {
 
 func (i interpreted) privateBytes(localSize [3]uint64) int { return i.program.PrivateBytes(localSize) }
 
-func (i interpreted) run(t *thread) error { return t.interpreter.Run(i.program, &t.Group) }
+func (i interpreted) run(t *thread) error {
+	t.interpreter.Stop = t.brake.flag()
+	return t.interpreter.Run(i.program, &t.Group)
+}
 
 func (interpreted) free() {}

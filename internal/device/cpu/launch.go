@@ -44,7 +44,7 @@ func (l *runnerList) get() *runner {
 }
 
 func (l *runnerList) put(r *runner) {
-	r.job.code, r.job.err = nil, nil
+	r.job.code, r.job.err, r.job.brake = nil, nil, nil
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.idle = append(l.idle, r)
@@ -107,7 +107,7 @@ func (k *kernel) run(l *device.Launch) error {
 		return err
 	}
 	if !v.Prints {
-		return c.pool.run(&r.job, &r.thread, &v.itemCost)
+		return c.pool.runUntil(l.Context, &r.job, &r.thread, &v.itemCost)
 	}
 	buffer, err := r.output.Reserve(printf.BufferSize)
 	if err != nil {
@@ -115,7 +115,7 @@ func (k *kernel) run(l *device.Launch) error {
 	}
 	r.job.group.Printf = hostmem.Address(buffer)
 	defer k.print(buffer, l) // also after a fault, when it is wanted most
-	return c.pool.run(&r.job, &r.thread, &v.itemCost)
+	return c.pool.runUntil(l.Context, &r.job, &r.thread, &v.itemCost)
 }
 
 func (k *kernel) print(buffer []byte, l *device.Launch) {
@@ -197,7 +197,7 @@ func (t *thread) enter(j *job) error {
 	if err != nil {
 		return fmt.Errorf("local memory: %w", err)
 	}
-	t.Group = j.group
+	t.Group, t.brake, t.loan = j.group, j.brake, nil
 	t.Group.Private, t.Group.PrivateBytes = hostmem.Address(private), uint64(len(private))
 	t.Group.Local, t.Group.LocalBytes = hostmem.Address(local), uint64(len(local))
 	return nil

@@ -5,9 +5,9 @@ package cpu
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/jit"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
@@ -29,6 +29,7 @@ type native struct {
 	generated *x86.Code
 	mapped    *jit.Code
 	variables []byte // the table of their addresses, for code that holds none
+	copies    *lender
 }
 
 func buildNative(target *x86.Target, r *request) (executable, error) {
@@ -62,10 +63,13 @@ func mapCode(generated *x86.Code, kernel string, variables []byte) (executable, 
 		return nil, err
 	}
 	generated.Bytes = nil
-	if jit.Profiled() {
-		nameFunctions(mapped, generated.Symbols, kernel)
+	name := func(code *jit.Code) {
+		if jit.Profiled() {
+			nameFunctions(code, generated.Symbols, kernel)
+		}
 	}
-	return native{generated, mapped, variables}, nil
+	name(mapped)
+	return native{generated, mapped, variables, &lender{original: mapped, name: name}}, nil
 }
 
 // nameFunctions names a callee with its kernel, since each kernel has its own copy.
@@ -81,18 +85,26 @@ func nameFunctions(mapped *jit.Code, symbols []x86.Symbol, kernel string) {
 
 func (n native) privateBytes([3]uint64) int { return n.generated.Stack + jit.StackOverhead }
 
-func (n native) run(t *thread) error {
+func (n native) run(t *thread) (err error) {
+	code := n.mapped
+	if t.brake != nil {
+		if code, err = n.copies.lend(t); err != nil {
+			return err
+		}
+	}
 	t.Group.Variables = hostmem.Address(n.variables)
-	err := t.Call(n.mapped)
-	if err == nil {
+	if err = t.Call(code); err == nil {
 		return nil
 	}
 	if fault, ok := errors.AsType[*jit.Fault](err); ok {
-		return fmt.Errorf("%v: %s", n.generated.Position(fault.Offset), fault.Problem())
+		return &device.Fault{Pos: n.generated.Position(fault.Offset), Problem: fault.Problem()}
 	}
 	return err
 }
 
-func (n native) free() { n.mapped.Free() }
+func (n native) free() {
+	n.copies.free()
+	n.mapped.Free()
+}
 
 func (n native) leeway() abi.Leeway { return n.generated.Leeway }

@@ -150,8 +150,9 @@ func (s *session) examine(err error) error {
 		return fmt.Errorf("%s is %w: %w", s.card.info.Name, device.ErrOutOfMemory, err)
 	case result.Ruins():
 		cause, _ := errors.AsType[*driver.Error](err)
-		ruin := fmt.Errorf("%s faulted on %s: %s (CUDA error %d); all that was in the GPU's memory is lost. "+
-			"TREFOIL_CHECK=1 can find the line", s.suspects(), s.card.info.Name, cause.Text, result)
+		fault := &device.Fault{Problem: fmt.Sprintf("%s faulted on %s: %s (CUDA error %d); all that was in the GPU's memory is lost",
+			s.suspects(), s.card.info.Name, cause.Text, result)}
+		ruin := fmt.Errorf("%w. TREFOIL_CHECK=1 can find the line", fault)
 		s.ruin.CompareAndSwap(nil, &ruin)
 		return s.fault()
 	}

@@ -32,6 +32,10 @@ func (m *Machine) resume(item *workItem) state {
 		case doRejoin:
 			return item.wait(next, awaitingSubGroup)
 		}
+		if m.Stop != nil && m.Stop.Load() {
+			item.access, m.problem = next-1, "stopped"
+			return failed
+		}
 		switch s.op {
 		case ir.OpJump:
 			next = s.next

@@ -6,6 +6,7 @@ package interp
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
@@ -26,6 +27,9 @@ func (f *Fault) Error() string {
 
 // Machine is one thread's interpreter. The zero Machine is ready, and keeps its storage between runs.
 type Machine struct {
+	// Stop, unless nil, is polled. Once it is set, Run ends with a Fault.
+	Stop *atomic.Bool
+
 	program   *Program
 	group     abi.Group
 	items     []workItem

@@ -1,0 +1,133 @@
+package trefoil
+
+import (
+	"context"
+	"errors"
+	"io"
+	goruntime "runtime"
+	"runtime/pprof"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/trefoil-cl/trefoil/internal/device/cuda/cudatest"
+)
+
+// Each kernel counts in state[0] until state[1] is set.
+const spinners = `
+kernel void spin(volatile global int *state) { do atomic_inc(state); while (!atomic_or(state + 1, 0)); }
+kernel void barriers(volatile global int *state) {
+	for (;;) { atomic_inc(state); barrier(CLK_GLOBAL_MEM_FENCE); }
+}
+kernel void silent(volatile global int *state) { atomic_inc(state); for (;;) {} }
+kernel void chatty(volatile global int *state) { for (;;) if (atomic_inc(state) < 50000u) printf("%d %s\n", *state, "text"); }
+kernel void many(volatile global int *state) { atomic_inc(state); }`
+
+type spinner struct {
+	state  []int32
+	cancel context.CancelFunc
+	result chan error
+}
+
+// startSpinner returns once the kernel is running.
+func startSpinner(ctx context.Context, p *Program, kernel string, launch Launch) *spinner {
+	s := &spinner{state: make([]int32, 2), result: make(chan error, 1)}
+	if ctx.Done() != nil {
+		ctx, s.cancel = context.WithCancel(ctx)
+	}
+	launch.Output = io.Discard
+	go func() { s.result <- p.Run(ctx, kernel, launch, s.state) }()
+	for atomic.LoadInt32(&s.state[0]) == 0 && len(s.result) == 0 {
+		time.Sleep(100 * time.Microsecond)
+	}
+	return s
+}
+
+func (s *spinner) stop(t *testing.T) {
+	t.Helper()
+	s.cancel()
+	if err := <-s.result; err != context.Canceled { //nolint:errorlint // it is not wrapped
+		t.Errorf("got %v", err)
+	}
+	count := s.state[0]
+	time.Sleep(time.Millisecond)
+	equal(t, atomic.LoadInt32(&s.state[0]), count)
+}
+
+func (s *spinner) finish(t *testing.T) {
+	t.Helper()
+	atomic.StoreInt32(&s.state[1], 1)
+	ok(t, <-s.result)
+}
+
+func TestCancel(t *testing.T) {
+	if pprof.StartCPUProfile(io.Discard) == nil { // its signals must change nothing
+		defer pprof.StopCPUProfile()
+	}
+	eachCPU(t, func(t *testing.T, d *Device) {
+		p := build(t, d, spinners)
+		for _, kernel := range []string{"spin", "barriers", "silent", "chatty"} {
+			for _, launch := range []Launch{Range(1), {Global: []int{256}, Local: []int{16}}} {
+				s := startSpinner(t.Context(), p, kernel, launch)
+				goruntime.GC()
+				s.stop(t)
+			}
+		}
+		startSpinner(t.Context(), p, "many", Range(1<<30, 1<<20)).stop(t)
+		startSpinner(t.Context(), p, "spin", Range(1)).finish(t)
+	})
+}
+
+func TestCancelSparesOtherLaunches(t *testing.T) {
+	eachCPU(t, func(t *testing.T, d *Device) {
+		p := build(t, d, spinners)
+		plain, cancellable := startSpinner(context.Background(), p, "spin", Range(1)), startSpinner(t.Context(), p, "spin", Range(1))
+		for range 3 {
+			startSpinner(t.Context(), p, "spin", Range(1)).stop(t)
+		}
+		plain.finish(t)
+		cancellable.finish(t)
+	})
+}
+
+func TestDeadlineAtAnyMoment(t *testing.T) {
+	defer goruntime.GOMAXPROCS(goruntime.GOMAXPROCS(1))
+	eachCPU(t, func(t *testing.T, d *Device) {
+		p := build(t, d, spinners)
+		for i := range 20 {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i*i)*time.Microsecond)
+			if err := p.Run(ctx, "spin", Launch{Global: []int{8}, Local: []int{1}}, make([]int32, 2)); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("got %v", err)
+			}
+			cancel()
+		}
+	})
+}
+
+func TestCancelOnGPU(t *testing.T) {
+	driver := cudatest.New(1)
+	d := openOn(t, fastest(), driver.Cards()...)
+	p, y := build(t, d, saxpy), must(NewBuffer[float32](d, 1))
+	ok(t, y.CopyFrom([]float32{1}, 0))
+	resume := driver.Pause()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		for driver.Calls("Launch") == 0 {
+			time.Sleep(100 * time.Microsecond)
+		}
+		cancel()
+	}()
+	if err := p.Run(ctx, "saxpy", Range(1), 2, y, y); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	got := []float32{5}
+	ctx, cancel = context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if err := p.Run(ctx, "saxpy", Range(1), 2, got, got); !errors.Is(err, context.DeadlineExceeded) || got[0] != 5 {
+		t.Errorf("behind an abandoned kernel: got %v, %v", got, err)
+	}
+	ok(t, p.Close())
+	time.AfterFunc(time.Millisecond, resume)
+	ok(t, y.CopyTo(got, 0))
+	equal(t, got, []float32{3})
+}
