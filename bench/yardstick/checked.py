@@ -24,7 +24,7 @@ BY_NAME = {workload.__name__: workload for workload in WORKLOADS}
 
 
 def raw(values: Array) -> ctypes.Array[ctypes.c_char]:
-    return (ctypes.c_char * values.nbytes).from_buffer(values)
+    return (ctypes.c_char * values.nbytes).from_buffer(values.data)
 
 
 def measure(name: str, scale: float, launches: int) -> dict[str, float]:

@@ -64,12 +64,19 @@ static void overlapping(void) {
 
 static void never_written(void) {
 	cl_kernel kernel = kernel_of(add), own = kernel_of("kernel void k(global int *a, global int *b) { *a = 1; *b = *a; }");
-	cl_mem fresh[4];
-	for (int i = 0; i < 4; i++)
+	cl_mem fresh[8];
+	for (int i = 0; i < 8; i++)
 		fresh[i] = MADE(clCreateBuffer(context, 0, 16, NULL, &err));
 	launch_on(own, 1, fresh[0], fresh[1]);
-	launch_on(kernel, 1, fresh[2], fresh[1]);
-	launch_on(kernel, 4, fresh[2], fresh[3]);
+	OK(clEnqueueWriteBuffer(queue, fresh[2], CL_TRUE, 0, 4, "abc", 0, NULL, NULL));
+	OK(clEnqueueWriteBuffer(queue, part_of(fresh[3], 0, 4), CL_FALSE, 0, 4, "abc", 0, NULL, NULL));
+	OK(clEnqueueCopyBuffer(queue, fresh[2], fresh[4], 0, 0, 4, 0, NULL, NULL));
+	int *mapped = MADE(clEnqueueMapBuffer(queue, fresh[5], CL_TRUE, CL_MAP_WRITE, 0, 4, 0, NULL, NULL, &err));
+	*mapped = 1;
+	OK(clEnqueueUnmapMemObject(queue, fresh[5], mapped, 0, NULL, NULL));
+	for (int i = 1; i < 6; i++)
+		launch_on(kernel, 1, fresh[6], fresh[i]);
+	launch_on(kernel, 4, fresh[6], fresh[7]);
 }
 
 static void host_pointer(void) {
