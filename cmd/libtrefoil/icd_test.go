@@ -62,6 +62,9 @@ func TestICD(t *testing.T) {
 	t.Run("piglit", testPiglit)
 	t.Run("checker", func(t *testing.T) { testChecker(t, trefoil) })
 	t.Run("capture", testCapture)
+	t.Run("virtualenv", func(t *testing.T) { testVirtualenv(t, trefoil) })
+	t.Run("doctor", func(t *testing.T) { testDoctor(t, trefoil) })
+	t.Run("mpi", testMPI)
 	t.Run("api", func(t *testing.T) {
 		testHost(t, "testdata/api.c", map[string]string{"printing": "host, kernel 1, host"})
 	})

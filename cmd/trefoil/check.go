@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -8,10 +9,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/trefoil-cl/trefoil/internal/bind"
 	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/check"
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
@@ -65,29 +68,28 @@ func (k *checkCommand) run(c *cobra.Command, args []string) (err error) {
 	case !isProgram && k.global == "" && !capture.Is(args[0]) && isCommand(args[0]):
 		return fmt.Errorf("put -- before a program: trefoil check -- %s", args[0])
 	}
-	output, document := os.Stdout, os.Stdout
+	output := os.Stdout
 	if k.json == "-" {
 		output = os.Stderr
-	} else if k.json != "" {
-		if document, err = os.Create(k.json); err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(document.Close(), err) }()
+	} else if _, err := os.Stat(filepath.Dir(k.json)); err != nil { // better now than after a long run
+		return fmt.Errorf("--json: %w", err)
 	}
 	var findings []check.Finding
 	if isProgram {
 		findings, err = checkProgram(args, output)
 	} else {
-		findings, err = k.checkLaunch(args[0], args[1:], output)
+		findings, err = k.checkLaunch(args[0], args[1:], status.Above(output))
 	}
 	if _, ran := errors.AsType[exitStatus](err); err != nil && !ran && findings == nil {
 		return err
 	}
 	if k.json != "" {
-		encoder := json.NewEncoder(document)
+		var document bytes.Buffer
+		encoder := json.NewEncoder(&document)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		err = cmp.Or(encoder.Encode(map[string]any{"findings": append([]check.Finding{}, findings...)}), err)
+		err = cmp.Or(bind.WriteFile(k.json, document.Bytes(), os.Stdout), err)
 	}
 	if len(findings) == 0 {
 		return err
@@ -119,7 +121,7 @@ func (k *checkCommand) checkLaunch(path string, values []string, output io.Write
 	var tally check.Tally
 	checker.Report = func(found []check.Finding) {
 		for _, f := range tally.Add(found...) {
-			fmt.Fprint(os.Stderr, f)
+			fmt.Fprint(status.Above(os.Stderr), f)
 		}
 	}
 	context, device, err := platform.Open(runtime.NewPlatform(checker), "cpu", output)

@@ -27,7 +27,7 @@ const deviceHelp = "run on `DEVICE`: cpu, gpu, or another name that 'trefoil dev
 func newContext() (*runtime.Context, *runtime.Device, error) { return newContextOn("cpu") }
 
 func newContextOn(name string) (*runtime.Context, *runtime.Device, error) {
-	return platform.Open(platform.Default(), name, os.Stdout)
+	return platform.Open(platform.Default(), name, status.Above(os.Stdout))
 }
 
 func listDevices() error {

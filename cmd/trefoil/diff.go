@@ -76,7 +76,8 @@ func (d *diffCommand) run(path string, values []string) error {
 		defer client.Close()
 		d.options.Peers = append(d.options.Peers, client)
 	}
-	blame, err := diff.Run(j.launch, d.options, os.Stdout, os.Stderr)
+	defer status.Start("comparing " + j.kernel.Name)()
+	blame, err := diff.Run(j.launch, d.options, status.Above(os.Stdout), status.Above(os.Stderr))
 	if err != nil {
 		return err
 	}

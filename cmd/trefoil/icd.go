@@ -11,9 +11,11 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+
+	"github.com/trefoil-cl/trefoil/internal/install"
 )
 
-const libraryName = "libtrefoil.so"
+const libraryName = install.LibraryName
 
 const libraryHelp = "The program needs " + libraryName + ", which is sought at $TREFOIL_LIBRARY, or else beside this command."
 

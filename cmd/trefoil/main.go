@@ -12,8 +12,12 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/diff"
 	"github.com/trefoil-cl/trefoil/internal/diskcache"
+	"github.com/trefoil-cl/trefoil/internal/progress"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
+
+// status says what a long command is doing.
+var status = progress.On(os.Stderr)
 
 func main() {
 	diff.ServeIfChild()
@@ -22,6 +26,7 @@ func main() {
 	root := &cobra.Command{
 		Use:           "trefoil",
 		Short:         "Build and run OpenCL C kernels",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -31,6 +36,7 @@ func main() {
 	root.AddCommand(newBuildCommand(buildArgs), newRunCommand(buildArgs), newDevicesCommand(), newSPIRVCommand(buildArgs))
 	root.AddCommand(newCheckCommand(buildArgs), newExecCommand(buildArgs))
 	root.AddCommand(newCaptureCommand(buildArgs), newDiffCommand(buildArgs))
+	root.AddCommand(newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newVersionCommand())
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {
 		if status, ok := errors.AsType[exitStatus](err); ok {

@@ -74,7 +74,9 @@ func (j *job) run(context *runtime.Context, device *runtime.Device, repeat int, 
 		return nil, withSignature(err, j.kernel)
 	}
 	defer replay.Close()
+	stop := status.Start("running " + j.kernel.Name)
 	times, err := timeRuns(replay, repeat)
+	stop()
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +98,7 @@ func timeRuns(replay *capture.Replay, repeat int) ([]time.Duration, error) {
 		if err := replay.CheckEnds(); err != nil || len(times) > repeat {
 			return times, err
 		}
+		status.Set("timing run %d of %d", len(times), repeat)
 		if err := replay.Reset(); err != nil {
 			return nil, err
 		}

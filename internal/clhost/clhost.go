@@ -96,20 +96,29 @@ func ServeIfChild() { role().ServeIfChild() }
 func Devices(limit time.Duration) (devices []Device, problems []error) {
 	libraries, problems := Libraries()
 	for _, library := range libraries {
-		c := NewClient(Device{Library: library})
-		r, err := c.call(&request{}, limit)
-		c.Close()
+		found, err := DevicesOf(library, limit)
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", library, err))
 			continue
 		}
-		for _, d := range r.Devices {
+		for _, d := range found {
 			if d.Platform != "Trefoil" {
 				devices = append(devices, d)
 			}
 		}
 	}
 	return devices, problems
+}
+
+// DevicesOf lists the devices of one driver's library, or of all that a loader's finds.
+func DevicesOf(library string, limit time.Duration) ([]Device, error) {
+	c := NewClient(Device{Library: library})
+	defer c.Close()
+	r, err := c.call(&request{}, limit)
+	if err != nil {
+		return nil, err
+	}
+	return r.Devices, nil
 }
 
 // Client runs launches on one device, one at a time, in one child for as long as that lives.

@@ -4,6 +4,7 @@ package clhost
 
 import (
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -119,14 +120,25 @@ type openDevice struct {
 	context, queue handle
 }
 
-func openLibrary(library string) ([]*openDevice, error) {
+// platformLister returns a driver's or a loader's clGetPlatformIDs.
+func platformLister(library string) (uintptr, error) {
+	if strings.HasPrefix(filepath.Base(library), "libOpenCL.") {
+		return findSymbol(library, "clGetPlatformIDs")
+	}
 	lookUp, err := findSymbol(library, "clGetExtensionFunctionAddress")
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	getPlatforms := callC(lookUp, "clIcdGetPlatformIDsKHR")
-	if getPlatforms == 0 {
-		return nil, &Refusal{Reason: "it is not an installable client driver"}
+	if function := callC(lookUp, "clIcdGetPlatformIDsKHR"); function != 0 {
+		return function, nil
+	}
+	return 0, &Refusal{Reason: "it is not an installable client driver"}
+}
+
+func openLibrary(library string) ([]*openDevice, error) {
+	getPlatforms, err := platformLister(library)
+	if err != nil {
+		return nil, err
 	}
 	var devices []*openDevice
 	for _, id := range list(func(room uint32, out []handle, count *uint32) cl.Code {

@@ -3,6 +3,7 @@ package clhost
 // This file finds the platforms' libraries, where the ICD loaders look for them.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,22 +15,26 @@ import (
 
 const systemVendors = "/etc/OpenCL/vendors"
 
-// Libraries lists those in OCL_ICD_FILENAMES, and then those that OCL_ICD_VENDORS leads to: folders
-// of .icd files, such files, or libraries. Without it, the system's folder and that of the active
-// conda environment serve.
+// Places lists what OCL_ICD_VENDORS or OPENCL_VENDOR_PATH has chosen: folders of .icd files, such
+// files, or libraries. Without those, the system's folder and that of the active conda environment serve.
+func Places() (places []string, chosen bool) {
+	if places = filepath.SplitList(cmp.Or(os.Getenv("OCL_ICD_VENDORS"), os.Getenv("OPENCL_VENDOR_PATH"))); len(places) > 0 {
+		return places, true
+	}
+	places = []string{systemVendors}
+	if prefix := os.Getenv("CONDA_PREFIX"); prefix != "" {
+		places = append(places, filepath.Join(prefix, systemVendors))
+	}
+	return places, false
+}
+
+// Libraries lists those in OCL_ICD_FILENAMES, and then those that the Places lead to.
 func Libraries() (libraries []string, problems []error) {
 	named := filepath.SplitList(os.Getenv("OCL_ICD_FILENAMES"))
-	places := filepath.SplitList(os.Getenv("OCL_ICD_VENDORS"))
-	usual := len(places) == 0
-	if usual {
-		places = []string{systemVendors}
-		if prefix := os.Getenv("CONDA_PREFIX"); prefix != "" {
-			places = append(places, filepath.Join(prefix, systemVendors))
-		}
-	}
+	places, chosen := Places()
 	for _, place := range places {
 		found, err := librariesAt(place)
-		if err != nil && (!usual || !errors.Is(err, fs.ErrNotExist)) {
+		if err != nil && (chosen || !errors.Is(err, fs.ErrNotExist)) {
 			problems = append(problems, err)
 		}
 		named = append(named, found...)
@@ -50,12 +55,8 @@ func librariesAt(place string) (libraries []string, err error) {
 	if strings.Contains(filepath.Base(place), ".so") {
 		return []string{place}, nil
 	}
-	files := []string{place}
-	if filepath.Ext(place) == ".icd" {
-		if _, err := os.Stat(place); err != nil && filepath.Base(place) == place {
-			files[0] = filepath.Join(systemVendors, place)
-		}
-	} else if files, err = icdFiles(place); err != nil {
+	files, err := ICDFiles(place)
+	if err != nil {
 		return nil, err
 	}
 	for _, file := range files {
@@ -68,15 +69,22 @@ func librariesAt(place string) (libraries []string, err error) {
 	return libraries, err
 }
 
-func icdFiles(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
+// ICDFiles lists those at one of the Places that is not a library.
+func ICDFiles(place string) ([]string, error) {
+	if filepath.Ext(place) == ".icd" {
+		if _, err := os.Stat(place); err != nil && filepath.Base(place) == place {
+			place = filepath.Join(systemVendors, place)
+		}
+		return []string{place}, nil
+	}
+	entries, err := os.ReadDir(place)
 	if err != nil {
 		return nil, fmt.Errorf("cannot look for platforms: %w", err)
 	}
 	var files []string
 	for _, e := range entries {
 		if filepath.Ext(e.Name()) == ".icd" {
-			files = append(files, filepath.Join(folder, e.Name()))
+			files = append(files, filepath.Join(place, e.Name()))
 		}
 	}
 	return files, nil

@@ -94,7 +94,7 @@ func (d *Device) identityInfo(param uint32) any {
 	case cl.DeviceNumericVersion:
 		return packLanguageVersion(lang.PlatformVersion)
 	case cl.DriverVersion:
-		return driverVersion
+		return Version
 	case cl.DeviceLatestConformanceVersionPassed:
 		return "v0000-01-01-00"
 	case cl.DeviceExtensions:
@@ -104,7 +104,7 @@ func (d *Device) identityInfo(param uint32) any {
 	case cl.DeviceUUID:
 		return byKind(d, uuid(d.Describe().Vendor+" "+d.Describe().Name), d.Describe().UUID[:])
 	case cl.DriverUUID:
-		return uuid(platformName + " " + driverVersion)
+		return uuid(platformName + " " + Version)
 	case cl.DeviceLUID:
 		return make([]byte, cl.LUIDSize)
 	case cl.DeviceAvailable:

@@ -10,10 +10,12 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/device"
 )
 
+// Version is Trefoil's.
+const Version = "0.1.0"
+
 const (
-	platformName  = "Trefoil"
-	driverVersion = "0.1.0"
-	profile       = "FULL_PROFILE"
+	platformName = "Trefoil"
+	profile      = "FULL_PROFILE"
 )
 
 // Platform is a set of devices.
@@ -124,7 +126,7 @@ func packVersion(major, minor int) uint32 {
 func packLanguageVersion(v lang.Version) uint32 { return packVersion(v.Major(), v.Minor()) }
 
 func versionText(subject string, v lang.Version) string {
-	return subject + " " + v.String() + " " + platformName + " " + driverVersion
+	return subject + " " + v.String() + " " + platformName + " " + Version
 }
 
 func extensions() []NameVersion {
