@@ -46,7 +46,7 @@ func TestPackages(t *testing.T) {
 			checkNeedsOnlyGlibc(t, filepath.Join(prefix, name))
 		}
 		for _, name := range []string{"bash-completion/completions/trefoil", "zsh/vendor-completions/_trefoil", "fish/vendor_completions.d/trefoil.fish"} {
-			if text, err := os.ReadFile(filepath.Join(prefix, "share", name)); !strings.Contains(string(text), "completion for trefoil") {
+			if text, err := os.ReadFile(filepath.Join(prefix, "share", name)); !strings.Contains(string(text), "__complete") {
 				t.Errorf("%s is no completion script (%v)", name, err)
 			}
 		}
