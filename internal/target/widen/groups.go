@@ -33,7 +33,7 @@ type accessGroup struct {
 	size    int64
 	end     int64 // just after the highest member
 	members []member
-	written []span // by stores to the record since the first load
+	written []span // by the stores to the record that may be done after the first load
 
 	method  method
 	cost    float64 // in cycles, roughly
@@ -73,7 +73,7 @@ func (a *analysis) survives(g *accessGroup, op ir.Op, addr *address, size int64)
 	switch {
 	case g.op == ir.OpLoad && op == ir.OpLoad, !a.mayOverlap(g.root, addr.root):
 		return true
-	case g.base != addr.base || len(g.written) == maxFields:
+	case g.base != addr.base || len(g.written) >= maxFields:
 		return false
 	case g.op == ir.OpLoad:
 		g.written = append(g.written, touched)
@@ -116,6 +116,11 @@ func (a *analysis) findGroups(values []ir.Value) map[ir.Value]*accessGroup {
 		open = slices.DeleteFunc(open, func(g *accessGroup) bool { return g != own && !a.survives(g, in.Op, &addr, size) })
 		if own == nil && a.mayLead(&addr, t) {
 			own = &accessGroup{address: addr, op: in.Op, size: size, end: addr.offset + size}
+			for _, g := range open {
+				if g.op == ir.OpStore && own.op == ir.OpLoad && g.base == own.base {
+					own.written = append(own.written, span{g.offset, g.end})
+				}
+			}
 			open, all = append(open[max(0, len(open)+1-maxOpenGroups):], own), append(all, own)
 		}
 		if own != nil {

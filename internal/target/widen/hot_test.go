@@ -100,6 +100,25 @@ func TestHotLoops(t *testing.T) {
 	}
 }
 
+// Stores wait for the last of their group, and loads go with the first of theirs.
+func TestGroupedLoadsSeeEarlierGroupedStores(t *testing.T) {
+	out := make([]uint32, 2*groupSize)
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: `kernel void k(global uint *out) {
+			global uint *words = out + 2 * get_global_id(0);
+			global ushort *halves = (global ushort *)words;
+			halves[2] = 7;
+			uint first = words[0];
+			halves[0] = first + 1;
+			halves[3] = words[1] + 1;
+		}`,
+		Global: []int{groupSize}, Local: []int{groupSize}, Args: []any{out}, EveryWidth: true,
+	})
+	if out[0] != 1 || out[1] != 8<<16|7 {
+		t.Errorf("got %#x", out[:2])
+	}
+}
+
 // Each work-item must get a place of its own, in the order of its vector's lanes.
 func TestAtomicsOnOneAddressGiveDistinctResults(t *testing.T) {
 	const count = 200

@@ -59,7 +59,9 @@ func (g *generator) access() string {
 	if g.words >= 8 {
 		choices = append(choices, "vstore4((uint4)(v, x, y, n), 1, mine);", "vstore3((uint3)(v, x, 1), 0, mine + 2);", "vstore8(vload8(0, mine).s76543210 + v, 0, mine);",
 			"vstore4((ulong4)(v, x, ~(ulong)v, 5), 0, (global ulong *)mine);", "for (uint k = 0; k < (n & 7); k++) mine[k] = mine[k] * 3 + v;",
-			"for (uint k = 1; k <= (n & 7); k++) mine[k] += mine[k - 1];")
+			"for (uint k = 1; k <= (n & 7); k++) mine[k] += mine[k - 1];",
+			"for (uint k = 0; k < 4 + (n & 1); k++) { mine[k + 1] = v; v = v * 3 + mine[7 - k]; }",
+			"for (uint k = 0; k < 4 + (n & 1); k++) { mine[k + 2] = v; v = v * 3 + mine[k]; }")
 	}
 	return strings.ReplaceAll(g.oneOf(choices...), "@", place)
 }
