@@ -8,7 +8,9 @@ sys.dont_write_bytecode = True
 import argparse
 import os
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import workloads
@@ -53,10 +55,30 @@ class Confined(Platform):
             os.sched_setaffinity(0, allowed)
 
 
+class Copies(Confined):
+    """A one-thread process on each processor, all running at once: what the machine gives when nothing is shared."""
+
+    def __init__(self, name: str, library: str, cpus: list[int], shared_fd: int) -> None:
+        super().__init__(f"{name} copies", library, cpus, shared_fd)
+        self.copies = [Confined(name, library, [cpu], shared_fd) for cpu in cpus]
+
+    def call(self, command: str, *args: Any) -> Any:
+        if command != "run":
+            return [copy.call(command, *args) for copy in self.copies][0]
+        with ThreadPoolExecutor(len(self.copies)) as threads:
+            seconds = threads.map(lambda copy: copy.call(command, 2, True), self.copies)
+        return 1 / sum(1 / each for each in seconds)
+
+    def stop(self) -> None:
+        for copy in self.copies:
+            copy.stop()
+
+
 def measure(name: str, platforms: list[Confined], scale: float, shared_fd: int) -> bool:
     """Prints one platform's table, and reports whether all its results were right."""
     counts = [len(platform.cpus) for platform in platforms]
-    print(f"\n| {name} | 1 thread (ms) | " + "".join(f"{count} threads | " for count in counts[1:]).rstrip())
+    headings = [f"{count} threads" for count in counts[1:-1]] + [f"{counts[-1]} processes"]
+    print(f"\n| {name} | 1 thread (ms) | {' | '.join(headings)} |")
     print("| --- |" + " --: |" * len(counts))
     right = True
     for workload, power in COMPUTE_BOUND:
@@ -85,6 +107,7 @@ def main() -> int:
     right = True
     for name, library in options.platform:
         platforms = [Confined(name, library, cores[:count], shared_fd) for count in counts]
+        platforms.append(Copies(name, library, cores, shared_fd))
         try:
             right &= measure(name, platforms, options.scale or len(cores) / 2, shared_fd)
         finally:
