@@ -84,12 +84,15 @@ func (r *run) findings(ended bool) []Finding {
 	raced, diverged := map[*object]bool{}, false
 	for _, f := range faults {
 		raced[r.objectOf(f.Tag)] = raced[r.objectOf(f.Tag)] || isRace(f)
-		diverged = diverged || f.Cause == causeAbsent || f.Cause == causeElsewhere
+		diverged = diverged || (f.Cause == causeAbsent || f.Cause == causeElsewhere) && r.sites[f.Who&siteMask].action != actSubGroupBarrier
 	}
 	explained := func(o *object) bool { return raced[o] || diverged && o.space == ir.SpaceLocal }
 	var tally Tally
 	for _, f := range faults {
 		d := describer{run: r, timeline: t, fault: f, site: r.sites[f.Who&siteMask], object: r.objectOf(f.Tag)}
+		if diverged && d.site.action == actSubGroupBarrier {
+			continue
+		}
 		// What is read before its writer has run has no value, but the missing barrier is the fault.
 		if f.Cause != causeUnset || !slices.ContainsFunc(d.sources(), explained) {
 			tally.Add(d.describe())

@@ -25,6 +25,17 @@ SERIAL void begin_group(global launch_state *l, local ulong *home, ulong group, 
 
 #define MEETING_KEY(who, token) (MIX(token) << 20 | (who) & SITE_MASK)
 
+// diverge silences the group's later faults. A sub-group may be split because its work-group is, so
+// the work-group's first is still told.
+SERIAL void diverge(global thread_state *t, global meeting *m, ulong who, ulong cause, ulong size, ulong other) {
+    ulong team = m == &t->meeting ? SAME_GROUP : SAME_SUB_GROUP;
+    if (t->diverged >= team)
+        return;
+    t->diverged = 0;
+    report(t, who, cause, 0, m->count, size, other);
+    t->diverged = team;
+}
+
 // join reports whether the work-item is at the same barrier as those before it. token stands for all
 // else that must be the same.
 SERIAL bool join(global thread_state *t, global meeting *m, ulong who, ulong token) {
@@ -34,10 +45,8 @@ SERIAL bool join(global thread_state *t, global meeting *m, ulong who, ulong tok
         return true;
     }
     bool elsewhere = (m->first ^ who) & SITE_MASK;
-    if (key != m->key) {
-        report(t, who, elsewhere ? CAUSE_ELSEWHERE : CAUSE_MISMATCH, 0, 0, 0, m->first);
-        t->diverged = 1;
-    }
+    if (key != m->key)
+        diverge(t, m, who, elsewhere ? CAUSE_ELSEWHERE : CAUSE_MISMATCH, 0, m->first);
     if (!elsewhere)
         m->count++, m->leader = min(m->leader, item);
     return !elsewhere;
@@ -55,10 +64,8 @@ INLINE bool arrive_serially(global thread_state *t, ulong who, ulong token) { re
 INLINE bool leads(global thread_state *t, ulong item) { return t->meeting.leader == item; }
 
 INLINE void end_meeting(global thread_state *t, global meeting *m, ulong size) {
-    if (m->count != size) {
-        report(t, m->first, CAUSE_ABSENT, 0, m->count, size, 0);
-        t->diverged = 1;
-    }
+    if (m->count != size)
+        diverge(t, m, m->first, CAUSE_ABSENT, size, 0);
     m->key = 0, m->leader = -1;
 }
 

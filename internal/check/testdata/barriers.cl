@@ -71,6 +71,13 @@ kernel void partial_collective(global int *out) {
         out[GID] = work_group_reduce_add(1); // FAULT: divergent-barrier
 }
 
+// The sub-group is split only because its work-group is.
+kernel void split_by_a_barrier(global int *out) {
+    if (LID != 3)
+        barrier(CLK_LOCAL_MEM_FENCE); // FAULT: divergent-barrier
+    out[GID] = sub_group_reduce_add(1);
+}
+
 kernel void whole_sub_groups(global int *out) {
     if (get_sub_group_id() == 1) {
         sub_group_barrier(CLK_LOCAL_MEM_FENCE);
