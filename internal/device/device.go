@@ -82,6 +82,8 @@ type Launch struct {
 	// Addresses has, for a Card, where each argument's Memory is on it. Memory then only tells the
 	// size, and what overlaps.
 	Addresses []uint64
+	// Serial, unless it is 0, is shared only by launches that are alike in all but Output.
+	Serial uint64
 	// Indirect says that the kernel may reach memory that is not among its arguments.
 	Indirect bool
 	// SVM says that it may do so if it follows pointers that it finds in memory.

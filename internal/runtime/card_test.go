@@ -430,3 +430,28 @@ func TestEachDeviceHasItsOwnBuild(t *testing.T) {
 	f.ok(p.Build("-DTYPE=long -DN=2", nil, m.cpu))
 	f.fails(errOf(p.NewKernel("k")), cl.InvalidKernelDefinition)
 }
+
+func TestLaunchesThatAreNearlyTheSame(t *testing.T) {
+	eachMix(t, func(f *fixture, queues []*Queue) {
+		random := rand.New(rand.NewPCG(5, 6))
+		buffers, want := []*Mem{f.buffer(make([]byte, 16)), f.buffer(make([]byte, 16))}, [2][16]byte{}
+		k := f.kernelWith(`kernel void k(global uchar *p, uchar n) { p[get_global_id(0)] += n * get_local_size(0); }`)
+		var choices [6]uint64 // the queue, buffer, n, offset, and sizes
+		for range 300 {
+			if i := random.IntN(2 * len(choices)); i < len(choices) {
+				choices[i] = random.Uint64N(2)
+			}
+			n, offset, global, local := byte(1+choices[2]), choices[3], 6+6*choices[4], 2+2*choices[5]
+			f.ok(errors.Join(k.SetMem(0, buffers[choices[1]]), k.SetValue(1, []byte{n})))
+			must(queues[int(choices[0])%len(queues)].Launch(k, Range{1, []uint64{offset}, []uint64{global}, []uint64{local}}, blocking))
+			for i := range global {
+				want[choices[1]][offset+i] += n * byte(min(local, global-i/local*local))
+			}
+		}
+		for i, buffer := range buffers {
+			f.equal(f.read(buffer), want[i][:])
+		}
+		f.ok(buffers[choices[1]].Release())
+		f.fails(errOf(f.queue.Launch(k, line(1), When{})), cl.InvalidMemObject, "released")
+	})
+}

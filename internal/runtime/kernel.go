@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -21,6 +22,7 @@ type Kernel struct {
 	program  *Program
 	function *ir.Func // of its first version; all have the same parameters
 	versions []version
+	room     atomic.Pointer[launchRoom]
 	output   io.Writer // if not the context's
 
 	mu      sync.Mutex

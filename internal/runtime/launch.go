@@ -36,7 +36,12 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 	if len(q.context.cards) == 0 {
 		launch = new(device.Launch)
 	} else {
-		room = newLaunchRoom()
+		if room = k.takeRoom(); room.holds(q, k, &r) && q.context.platform().observer == nil {
+			b := room.binding
+			room.Output = cmp.Or(k.output, q.context.options.Output)
+			e, err := room.enqueue(command, when)
+			return e, k.explain(err, b)
+		}
 		launch = &room.Launch
 	}
 	b, err := q.plan(launch, k, r)
@@ -65,17 +70,20 @@ func (q *Queue) launch(command uint32, k *Kernel, r Range, when When) (*Event, e
 	var e *Event
 	if room == nil {
 		e, err = q.enqueue(command, when, b.uses, runner(loaded, launch))
-	} else if t, problem := q.launchTask(k, b, room); problem != nil {
-		err = problem
-	} else {
-		e, err = q.enqueueTask(command, when, b.uses, t)
+	} else if err = room.furnish(q, k, b, &r); err == nil {
+		e, err = room.enqueue(command, when)
 	}
+	return e, k.explain(err, b)
+}
+
+// explain names the argument that made a launch fail, if one is gone.
+func (k *Kernel) explain(err error, b *binding) error {
 	if err != nil {
 		if i := slices.IndexFunc(b.states, func(s argState) bool { return s.owner != nil && s.owner.counts.Load() == 0 }); i >= 0 {
-			return nil, k.argError(CodeOf(err), uint32(i), "was released or freed after it was set")
+			return k.argError(CodeOf(err), uint32(i), "was released or freed after it was set")
 		}
 	}
-	return e, err
+	return err
 }
 
 func (q *Queue) checkLocalMemory(k *Kernel, loaded device.Kernel, b *binding) error {

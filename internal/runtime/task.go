@@ -4,11 +4,9 @@ package runtime
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/device"
-	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
 // task is the work of a command. On a card's queue, work adds it to the stream.
@@ -198,75 +196,4 @@ func (q *Queue) migrate(t *task, m *copies, part []byte, flags uint64) error {
 	}
 	_, err := m.address(at, part)
 	return err
-}
-
-// launchRoom is what a launch needs until it has started. It is used again, because garbage is most of
-// what the host would spend on a small launch.
-type launchRoom struct {
-	device.Launch
-	accesses  []access
-	addresses []uint64
-	start     func() error
-	work      func() error // calls start, and gives back the room
-}
-
-var launchRooms sync.Pool
-
-func newLaunchRoom() *launchRoom {
-	room, ok := launchRooms.Get().(*launchRoom)
-	if !ok {
-		room = new(launchRoom)
-		room.work = func() error {
-			defer launchRooms.Put(room)
-			return room.start()
-		}
-	}
-	return room
-}
-
-func (q *Queue) launchTask(k *Kernel, b *binding, room *launchRoom) (t task, err error) {
-	launch, loaded := &room.Launch, k.on(q.device).loaded
-	t = task{accesses: room.accesses[:0], work: room.work}
-	if q.card != nil {
-		room.addresses = append(room.addresses[:0], make([]uint64, len(b.args))...)
-		launch.Addresses = room.addresses
-	}
-	for i, state := range b.states {
-		if state.owner == nil {
-			continue
-		}
-		var m *copies
-		switch owner := state.owner.self.(type) {
-		case *Mem:
-			m = owner.copies
-			t.use(m, owner.data, q.card, owner.accessBy(&k.function.Params[i]))
-		case *svmAllocation:
-			m = owner.copies
-			t.use(m, owner.data, q.card, updates)
-		}
-		if q.card != nil {
-			if launch.Addresses[i], err = m.address(q.card, b.args[i].Memory); err != nil {
-				return t, err
-			}
-		}
-	}
-	for _, a := range b.indirect {
-		t.use(a.copies, a.data, q.card, updates)
-	}
-	if room.accesses = t.accesses; q.card == nil {
-		room.start = runner(loaded, launch)
-	} else {
-		room.start, t.waits, err = q.stream.Prepare(loaded, launch)
-	}
-	return t, resourceError(err)
-}
-
-// accessBy returns what a kernel may do with an argument. Programs do write to buffers that they have
-// called read-only, so the flag is believed only where something is gained.
-func (m *Mem) accessBy(p *ir.Param) accessMode {
-	believed := len(m.context.devices) > 1 || m.flags&cl.MemUseHostPtr != 0
-	if p.Access == ir.AccessRead || p.Type.Space == ir.SpaceConstant || believed && m.flags&cl.MemReadOnly != 0 {
-		return reads
-	}
-	return updates
 }

@@ -4,6 +4,7 @@ package cuda
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/device/cuda/driver"
@@ -96,7 +97,8 @@ func (st *stream) writeSmall(address uint64, data []byte) error {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	size := device.Linear(len(data))
-	copied := device.Place{Host: st.borrow(len(data))}
+	st.scratch = slices.Grow(st.scratch[:0], len(data))
+	copied := device.Place{Host: st.scratch[:len(data)]}
 	if err := copyOnHost(transfer{copied, device.Place{Host: data}, size}); err != nil {
 		return err
 	}

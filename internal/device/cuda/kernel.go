@@ -35,6 +35,7 @@ type kernel struct {
 	groupSize     func() int
 	ignoresGroups func() bool
 	suggested     atomic.Pointer[suggestion]
+	spare         atomic.Pointer[launch]
 	chosen        atomic.Pointer[variant] // last time
 	// Where its last launch is, for the message if that faults.
 	lastStream atomic.Pointer[stream]

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
@@ -19,7 +18,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
-// launch is a launch that is ready to start.
+// launch is a launch that is ready to start. A kernel keeps its last, since the next is often the same.
 type launch struct {
 	*device.Launch
 	kernel  *kernel
@@ -27,17 +26,24 @@ type launch struct {
 	stream  *stream
 	space   ptx.Range
 	lap     *lap         // if it is to be timed
-	once    func() error // calls start, and gives the launch back to be used again
+	once    func() error // calls start, and gives the launch back to its kernel
+
+	serial uint64   // of the launches for which first and space hold, or 0
+	first  *variant // before tuning
+
+	// block has the arguments for laidOut, if that is not nil, and the whole range is then one grid.
+	laidOut    *variant
+	block      []byte
+	grid       ptx.Grid
+	localBytes int
 }
 
-var launches sync.Pool
-
-func newLaunch() *launch {
-	l, ok := launches.Get().(*launch)
-	if !ok {
-		l = new(launch)
+func (k *kernel) takeLaunch() *launch {
+	l := k.spare.Swap(nil)
+	if l == nil {
+		l = &launch{kernel: k}
 		l.once = func() error {
-			defer launches.Put(l)
+			defer k.spare.Store(l)
 			return l.start()
 		}
 	}
@@ -63,9 +69,14 @@ func (st *stream) Prepare(of device.Kernel, l *device.Launch) (start func() erro
 	if volume(l.Global) == 0 {
 		return func() error { return nil }, false, nil
 	}
-	ready := newLaunch()
-	ready.Launch, ready.kernel, ready.stream, ready.lap = l, of.(*kernel), st, nil
-	if err = ready.prepare(); err == nil {
+	ready := of.(*kernel).takeLaunch()
+	ready.Launch, ready.stream, ready.lap = l, st, nil
+	if l.Serial != 0 && l.Serial == ready.serial {
+		ready.variant = ready.first
+	} else {
+		err = ready.prepare()
+	}
+	if err == nil {
 		err = ready.tune()
 	}
 	if err != nil {
@@ -84,6 +95,7 @@ func (l *launch) failure(err error) error {
 
 func (l *launch) prepare() (err error) {
 	k := l.kernel
+	l.serial, l.laidOut = 0, nil
 	if len(l.Args) != len(k.source.Params) || len(l.Addresses) != len(l.Args) {
 		return fmt.Errorf("%d arguments and %d addresses for %d parameters", len(l.Args), len(l.Addresses), len(k.source.Params))
 	}
@@ -104,6 +116,9 @@ func (l *launch) prepare() (err error) {
 	}
 	if need, most := l.layOut(nil), l.stream.session.card.info.LocalMemory; need > most {
 		return fmt.Errorf("it needs %d bytes of local memory, with alignment, and the device has %d", need, most)
+	}
+	if l.variant.facts == facts { // otherwise the kernel counts launches, to see if they earn a variant
+		l.serial, l.first = l.Serial, l.variant
 	}
 	return nil
 }
@@ -149,23 +164,36 @@ func (l *launch) start() error {
 }
 
 func (l *launch) startGrids() error {
-	st, v := l.stream, l.variant
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	block := st.borrow(len(v.block))
-	copy(block, v.block)
-	localBytes := l.layOut(block)
-	if l.kernel.lastStream.Load() != st {
-		l.kernel.lastStream.Store(st)
+	if l.kernel.lastStream.Load() != l.stream {
+		l.kernel.lastStream.Store(l.stream)
 	}
+	v := l.variant
+	if l.laidOut == v {
+		return l.startGrid()
+	}
+	l.laidOut, l.block = nil, append(l.block[:0], v.block...)
+	l.localBytes = l.layOut(l.block)
+	grids := 0
+	for l.grid = range v.code.Grids(l.space, l.block) {
+		if err := l.startGrid(); err != nil {
+			return err
+		}
+		grids++
+	}
+	if grids == 1 && !v.code.Prints {
+		l.laidOut = v
+	}
+	return nil
+}
+
+func (l *launch) startGrid() error {
+	st := l.stream
 	return st.session.doOnStream(launching, func() error {
-		for grid := range v.code.Grids(l.space, block) {
-			if err := st.session.api.Launch(st.handle, v.function, grid.Groups, grid.Threads, localBytes, block); err != nil {
-				return err
-			}
+		err := st.session.api.Launch(st.handle, l.variant.function, l.grid.Groups, l.grid.Threads, l.localBytes, l.block)
+		if err == nil {
 			l.kernel.lastLaunch.Store(st.given.Add(1))
 		}
-		return nil
+		return err
 	})
 }
 

@@ -3,7 +3,6 @@ package cuda
 // This file has streams, and the marks that tell how far one has come.
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,7 +18,7 @@ type stream struct {
 	given, finished atomic.Uint64
 
 	mu      sync.Mutex
-	scratch []byte // for what the driver takes a copy of: arguments, and small writes
+	scratch []byte // for small writes, of which the driver takes a copy
 
 	printing sync.Mutex
 	output   device.Allocation // once a kernel has printed
@@ -51,12 +50,6 @@ func (st *stream) Close() {
 		st.output.Free()
 	}
 	s.release("a stream", func() error { return s.api.DestroyStream(st.handle) })
-}
-
-// borrow returns scratch memory. It needs the stream's lock.
-func (st *stream) borrow(size int) []byte {
-	st.scratch = slices.Grow(st.scratch[:0], size)
-	return st.scratch[:size]
 }
 
 func (st *stream) Wait() error {
