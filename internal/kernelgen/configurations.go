@@ -67,7 +67,7 @@ func OnCard(card device.Card) []Configuration {
 func OnCPU() []Configuration {
 	var all []Configuration
 	for i, target := range cpu.Targets() {
-		d := cpu.New(cpu.Options{Target: target, Threads: 1})
+		d := cpu.New(cpu.Options{Target: target, Threads: 1, Poison: true})
 		add := func(suffix string, debug compile.Debug) {
 			all = append(all, On(target+suffix, d, func(p *compile.Program) error {
 				verify := p.Debug.Verify

@@ -70,7 +70,7 @@ type configuration struct {
 // configurations starts with the reference: the interpreter, without optimisation.
 var configurations = sync.OnceValue(func() (all []configuration) {
 	for _, target := range slices.Backward(cpu.Targets()) {
-		d := cpu.New(cpu.Options{Target: target, Threads: 2})
+		d := cpu.New(cpu.Options{Target: target, Threads: 2, Poison: true})
 		all = append(all, configuration{name: target + "-unoptimised", device: d}, configuration{name: target, device: d, optimise: true})
 	}
 	return all

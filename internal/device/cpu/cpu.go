@@ -18,6 +18,9 @@ import (
 type Options struct {
 	Target  string // one of Targets; TREFOIL_ISA
 	Threads int    // that run one launch; TREFOIL_THREADS
+	// Poison fills local memory and the stack before a thread runs its groups, so that in a test a lost
+	// store is not hidden by what an earlier launch left there.
+	Poison bool
 }
 
 const (
@@ -26,6 +29,7 @@ const (
 )
 
 type cpu struct {
+	poisons           bool
 	info              device.Info
 	engine            *engine
 	tunes, logsTuning bool
@@ -41,6 +45,7 @@ func New(options Options) device.Device {
 	m := describeMachine()
 	c := &cpu{engine: chooseEngine(cmp.Or(options.Target, os.Getenv("TREFOIL_ISA")))}
 	c.tunes, c.logsTuning = device.Tuning()
+	c.poisons = options.Poison
 	threads := options.Threads
 	if threads <= 0 {
 		threads = device.Setting("TREFOIL_THREADS", 1, m.processors)

@@ -103,6 +103,7 @@ func (k *kernel) run(l *device.Launch) error {
 	if err := r.job.describe(l, v); err != nil {
 		return err
 	}
+	r.job.poisons = c.poisons
 	if err := r.bindArguments(k, v, l.Args); err != nil {
 		return err
 	}
@@ -197,10 +198,20 @@ func (t *thread) enter(j *job) error {
 	if err != nil {
 		return fmt.Errorf("local memory: %w", err)
 	}
+	if j.poisons {
+		poison(local[:j.localBytes])
+		poison(private[len(private)-min(j.privateBytes, minScratch):])
+	}
 	t.Group, t.brake, t.loan = j.group, j.brake, nil
 	t.Group.Private, t.Group.PrivateBytes = hostmem.Address(private), uint64(len(private))
 	t.Group.Local, t.Group.LocalBytes = hostmem.Address(local), uint64(len(local))
 	return nil
+}
+
+func poison(memory []byte) {
+	for done := copy(memory, "\xa5"); done < len(memory); done *= 2 {
+		copy(memory[done:], memory[:done])
+	}
 }
 
 func (t *thread) leave() {

@@ -40,6 +40,7 @@ type job struct {
 	lastSize                 [3]uint64 // of the last group in each dimension
 	groups                   uint64
 	privateBytes, localBytes int
+	poisons                  bool
 	brake                    *brake // nil unless the launch can be cancelled
 
 	shares             []share
