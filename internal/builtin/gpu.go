@@ -5,6 +5,8 @@ package builtin
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/clstd"
 	"github.com/trefoil-cl/trefoil/internal/ir"
@@ -68,39 +70,24 @@ func divide(b *ir.Builder, rough ir.Estimate, x, y ir.Value) ir.Value {
 	return b.Emit(ir.OpEstimate, t, uint64(ir.EstimateQuotient|rough), x, y)
 }
 
-// estimateOf writes out the built-ins that are one estimate.
+// estimateOf writes out the built-ins that are one estimate. The half_ forms keep denormals.
 func estimateOf(sig clstd.Signature) emitFunc {
-	var kind ir.Estimate
-	switch sig.Name {
-	case "native_recip", "half_recip":
-		if sig.Name == "native_recip" {
-			kind = ir.Rough
-		}
-		return func(e *emitter) ir.Value { return divide(&e.Builder, kind, e.float(e.args[0], 1), e.args[0]) }
-	case "native_divide":
-		kind = ir.EstimateQuotient | ir.Rough
-	case "half_divide":
-		kind = ir.EstimateQuotient
-	case "native_sqrt":
-		kind = ir.EstimateSqrt | ir.Rough
-	case "half_sqrt":
-		kind = ir.EstimateSqrt
-	case "native_rsqrt":
-		kind = ir.EstimateRsqrt | ir.Rough
-	case "half_rsqrt":
-		kind = ir.EstimateRsqrt
-	case "native_exp2":
-		kind = ir.EstimateExp2 | ir.Rough
-	case "half_exp2":
-		kind = ir.EstimateExp2
-	case "native_log2":
-		kind = ir.EstimateLog2 | ir.Rough
-	case "native_sin":
-		kind = ir.EstimateSin | ir.Rough
-	case "native_cos":
-		kind = ir.EstimateCos | ir.Rough
-	default:
+	precision, name, _ := strings.Cut(sig.Name, "_")
+	var rough ir.Estimate
+	if precision == "native" {
+		rough = ir.Rough
+	} else if precision != "half" {
 		return nil
 	}
-	return func(e *emitter) ir.Value { return e.Emit(ir.OpEstimate, sig.Result.IR(), uint64(kind), e.args...) }
+	if name == "recip" {
+		return func(e *emitter) ir.Value { return divide(&e.Builder, rough, e.float(e.args[0], 1), e.args[0]) }
+	}
+	// These are in the order of the estimates. The last three are too coarse for the half_ forms.
+	kind := slices.Index([]string{"divide", "sqrt", "rsqrt", "exp2", "log2", "sin", "cos"}, name)
+	if kind < 0 || ir.Estimate(kind) > ir.EstimateExp2 && rough == 0 {
+		return nil
+	}
+	return func(e *emitter) ir.Value {
+		return e.Emit(ir.OpEstimate, sig.Result.IR(), uint64(ir.Estimate(kind)|rough), e.args...)
+	}
 }

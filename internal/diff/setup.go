@@ -23,6 +23,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
+	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 )
 
 const interpreter = "interp"
@@ -241,11 +242,12 @@ func withOptimisation(l *capture.Launch, optimise bool) *capture.Launch {
 
 func (a *reply) debug(s setup, undefined *watch) compile.Debug {
 	var tuning abi.Tuning
+	var stack ptx.Stack
 	if s.Tuned {
-		tuning = abi.OtherChoices(s.Width)
+		tuning, stack = abi.OtherChoices(s.Width), ptx.Stack{Count: 2}
 	}
 	return compile.Debug{
-		Width: s.Width, Hot: s.Hot, General: s.General, Tuning: tuning, Eager: s.Tuned,
+		Width: s.Width, Hot: s.Hot, General: s.General, Tuning: tuning, Stack: stack, Eager: s.Tuned,
 		Skip: func(step int, name string) bool {
 			if p := (pass{step, name}); !slices.Contains(a.Passes, p) {
 				a.Passes = append(a.Passes, p)

@@ -24,6 +24,9 @@ T cross(T a, T b) { return (T)(cross(a.xyz, b.xyz), 0); }
 #define RESCALE (S)(BITS == 32 ? 0x1p100 : 0x1p600)
 #define IS_UNSAFE_SUM(sum) (!((sum) >= LEAST_SAFE_SUM & (sum) < (S)INFINITY))
 
+#pragma types float double
+T root_of_safe_sum(T sum) { return sqrt(sum); }
+
 #pragma types float double 2 3 4
 S length(T p) {
     S sum = dot(p, p);
@@ -31,7 +34,7 @@ S length(T p) {
         p *= sum < 1 ? RESCALE : 1 / RESCALE;
         return sqrt(dot(p, p)) * (sum < 1 ? 1 / RESCALE : RESCALE);
     }
-    return sqrt(sum);
+    return root_of_safe_sum(sum);
 }
 
 T normalize(T p) {

@@ -48,16 +48,8 @@ T native_tan(T x) { return native_divide(native_sin(x), native_cos(x)); }
 T relaxed_exp(T x) { return exp2(x * LOG2_E_1); }
 T relaxed_rsqrt(T x) { return native_rsqrt(x); }
 
-// A length may be off by more than its root's estimate is.
-#pragma types float 2 3 4
-S length(T p) {
-    S sum = dot(p, p);
-    if (RARELY(IS_UNSAFE_SUM(sum))) {
-        p *= sum < 1 ? RESCALE : 1 / RESCALE;
-        return half_sqrt(dot(p, p)) * (sum < 1 ? 1 / RESCALE : RESCALE);
-    }
-    return native_sqrt(sum);
-}
+// A length may be off by more than this is.
+T root_of_safe_sum(T sum) { return native_sqrt(sum); }
 
 // A group has no more sub-groups than the first has work-items, so that one scans all their totals at once.
 #pragma types int uint long ulong real

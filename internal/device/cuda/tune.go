@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// A kernel earns a race by running for as long as it took to compile, and at least this long. Each
-	// further race costs four times as much.
+	// A kernel earns a race by running for half as long as it took to compile, and at least this long.
+	// Each further race costs four times as much.
 	leastPrice = 8 * time.Millisecond
 	maxRaces   = 4
 	// worthTuning is the shortest launch that better code would speed up.
@@ -86,7 +86,7 @@ func (l *launch) tune() error {
 	expected := time.Duration(t.itemTime * items)
 	t.watch(l, expected)
 	r := t.raceFor(l)
-	price := max(leastPrice, first.compileTime) << (2 * len(t.races))
+	price := max(leastPrice, first.compileTime/2) << (2 * len(t.races))
 	if r == nil && expected >= worthTuning && t.clock-t.paid >= price && len(t.races) < maxRaces {
 		r = t.newRace(l, price)
 		r.laps = int(min(max(enoughTime/expected, leastLaps), mostLaps))

@@ -36,6 +36,7 @@ func newFunction(g *generator, source *ir.Func, index int) *function {
 	splitExits(source)
 	f.flow = findDivergence(source, func(v ir.Value) bool { return differsInGroup(source, v, f.isKernel()) })
 	f.findUsage()
+	f.protectCounters()
 	return f
 }
 
@@ -90,7 +91,7 @@ func (f *function) signature() {
 		f.context = f.op(long, "cvta.param.u64", f.compute(long, "mov.u64 _, "+blockName))
 		return
 	}
-	f.printf("\n// %+q\n.func ", f.Func.Name)
+	f.printf("\n// %+q\n.func ", f.Name)
 	if f.Result != ir.Void {
 		f.printf("(%s) ", declareParam("result", f.Result))
 	}
@@ -188,10 +189,10 @@ func (f *function) leaf(v ir.Value) []operand {
 	if !f.isKernel() {
 		return f.loadParam(fmt.Sprint("param", in.Aux), in.Type)
 	}
-	switch at := f.code.Args[in.Aux]; {
-	case f.windows[v] == arguments:
+	switch at := f.code.Args[in.Aux]; f.windows[v] {
+	case arguments:
 		return []operand{f.symbol(blockName, at)}
-	case f.windows[v] == shared:
+	case shared:
 		return []operand{f.op(word, "add.s32", f.symbol(sharedName, 0), f.fromBlock(word, at))}
 	default:
 		return f.argument(in.Type, at)
