@@ -26,7 +26,7 @@ var (
 	linkageWords = []string{"external", "internal", "weak", "builtin"}
 	inlineWords  = []string{"inline", "alwaysinline", "noinline"}
 	flagWords    = []string{"nsw", "volatile", "contracted", "finite", "nsz", "unsafe", "settled"} // by bit
-	fencedWords  = []string{"localmem", "globalmem", "imagemem"}                        // by bit
+	fencedWords  = []string{"localmem", "globalmem", "imagemem"}                                   // by bit
 	orderWords   = []string{"relaxed", "acquire", "release", "acqrel", "seqcst"}
 	scopeWords   = []string{"workitem", "subgroup", "workgroup", "device", "alldevices"}
 	rmwWords     = []string{"exchange", "add", "sub", "and", "or", "xor", "smin", "smax", "umin", "umax"}

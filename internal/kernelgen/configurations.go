@@ -22,7 +22,7 @@ func On(name string, d device.Device, change func(*compile.Program) error) Confi
 
 // onPlatform runs on a platform's only device.
 func onPlatform(name string, platform *runtime.Platform, change func(*compile.Program) error) Configuration {
-	devices, _ := platform.Devices(cl.DeviceTypeAll) // without any, there is no context either
+	devices, _ := platform.Devices(cl.DeviceTypeAll)                                                     // without any, there is no context either
 	context, contextErr := platform.NewContext(devices, runtime.ContextOptions{Notify: func(string) {}}) // errors say as much
 	return Configuration{name, func(l *capture.Launch, built *compile.Program) (capture.Contents, error) {
 		if contextErr != nil {
