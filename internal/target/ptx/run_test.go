@@ -78,6 +78,12 @@ func TestAgainstInterpreter(t *testing.T) {
 			uint i = -9u; do t = t * 5 + in[i % 64]; while ((i += 7) < -1u && t % 9);
 			_Pragma("unroll 3") for (int i = n; i < LID; i++) t = t * t + i;
 			out[GID] = s + t; }`,
+		"steps that are not constant": `KERNEL { int s = 0;
+			for (int i = LID; i < GID; i += n) s = s * 3 + in[i];
+			for (size_t i = GID; i <= 2000; i += get_global_size(0)) s = s * 3 + in[i];
+			for (uint i = LID; i < 90; i -= n) s = s * 3 + in[i];
+			for (uint i = 0, step = 0x0ffffff0u + LID; i < 0xe0000000u; i += step) s = s * 3 + in[i >> 24];
+			out[GID] = s; }`,
 		"bytes of a float": `KERNEL { float f = in[GID] * 1.1f; global char *p = (global char *)(out + 4 * GID);
 			p[0] = as_char4(f).x; *(global short *)(p + 2) = as_short2(f).x; out[4 * GID + 1] = as_char4(f).x + as_short2(f).x;
 			vstore_half(f, 4, (global half *)p); out[4 * GID + 3] = vload_half(0, (half *)&f) > 1; }`,

@@ -19,11 +19,10 @@ const (
 // counted is a loop that is left only at its latch, and not before its counter reaches a limit.
 type counted struct {
 	*ir.Loop
-	counter, limit ir.Value
-	step           int64
-	before         ir.Op // how a counter that is short of the limit compares with it
-	copies         int
-	exit           ir.BlockID // which only the latch leads to
+	counter, step, limit ir.Value
+	before               ir.Op // how a counter that is short of the limit compares with it
+	copies               int
+	exit                 ir.BlockID // which only the latch leads to
 }
 
 // UnrollInPart serves innermost loops that load, or whose source asks.
@@ -75,13 +74,18 @@ func findCount(f *ir.Func, forest *ir.LoopForest, loop *ir.Loop) *counted {
 	if op == ir.OpInvalid || op == ir.OpEq || f.Op(x) != ir.OpAdd || f.Type(x).Bits() < 32 || forest.Contains(loop, f.Instr(y).Block) {
 		return nil
 	}
-	c := &counted{Loop: loop, counter: f.Arg(x, 0), limit: y, before: ir.OpSLt}
+	c := &counted{Loop: loop, counter: f.Arg(x, 0), step: f.Arg(x, 1), limit: y, before: ir.OpSLt}
 	if op == ir.OpULt || op == ir.OpULe {
 		c.before = ir.OpULt
 	}
-	step, fixed := f.ConstSigned(f.Arg(x, 1))
-	if c.step = step; !fixed || step == 0 || step < -maxStep || step > maxStep || op != ir.OpNe && rises != (step > 0) ||
-		f.Op(c.counter) != ir.OpPhi || f.Instr(c.counter).Block != loop.Header || f.Arg(c.counter, f.PredIndex(loop.Header, latch)) != x {
+	if forest.Contains(loop, f.Instr(c.step).Block) {
+		c.counter, c.step = c.step, c.counter
+	}
+	approaches := rises && op != ir.OpNe && !forest.Contains(loop, f.Instr(c.step).Block)
+	if step, fixed := f.ConstSigned(c.step); fixed {
+		approaches = step != 0 && step >= -maxStep && step <= maxStep && (op == ir.OpNe || rises == (step > 0))
+	}
+	if !approaches || f.Op(c.counter) != ir.OpPhi || f.Instr(c.counter).Block != loop.Header || f.Arg(c.counter, f.PredIndex(loop.Header, latch)) != x {
 		return nil
 	}
 	return c
@@ -136,7 +140,7 @@ func closeLoops(f *ir.Func, loops []*counted) {
 		}
 	})
 	for _, c := range loops {
-		c.limit = outside(c.limit, c.Header)
+		c.step, c.limit = outside(c.step, c.Header), outside(c.limit, c.Header)
 	}
 }
 
@@ -153,14 +157,33 @@ func (u *unroller) value(v ir.Value) ir.Value {
 	return v
 }
 
-// batches counts the whole batches among the trips that surely run.
-func (c *counted) batches(b *ir.Builder, start ir.Value) ir.Value {
-	from, to, step := start, c.limit, c.step
+// countdown says how many batches surely run: one while more than rest is left, and each takes cost.
+type countdown struct{ left, rest, cost ir.Value }
+
+// countdown counts batches if the step is a constant, which lets the driver unroll further. Otherwise it
+// measures the distance to the limit, and saves a division.
+func (c *counted) countdown(b *ir.Builder, start ir.Value) countdown {
+	t, from, to, copies := b.F.Type(start), start, c.limit, int64(c.copies)
+	zero := b.F.Const(t, 0)
+	step, fixed := b.F.ConstSigned(c.step)
+	if !fixed {
+		fits := b.Op(ir.OpAnd, b.Op(c.before, from, to), b.OpImm(ir.OpULt, b.OpImm(ir.OpSub, c.step, 1), maxStep/copies))
+		return countdown{b.Select(fits, b.Op(ir.OpSub, to, from), zero), b.OpImm(ir.OpMul, c.step, copies-1), b.OpImm(ir.OpMul, c.step, copies)}
+	}
 	if step < 0 {
 		from, to, step = to, from, -step
 	}
 	trips := b.OpImm(ir.OpAdd, b.OpImm(ir.OpUDiv, b.OpImm(ir.OpSub, b.Op(ir.OpSub, to, from), 1), step), 1)
-	return b.Select(b.Op(c.before, from, to), b.OpImm(ir.OpUDiv, trips, int64(c.copies)), b.F.Const(b.F.Type(start), 0))
+	return countdown{b.Select(b.Op(c.before, from, to), b.OpImm(ir.OpUDiv, trips, copies), zero), zero, b.F.Const(t, 1)}
+}
+
+// next returns what is left after a batch, and whether that is enough for another.
+func (n countdown) next(b *ir.Builder, left ir.Value) (fewer, enough ir.Value) {
+	fewer = b.Op(ir.OpSub, left, n.cost)
+	if b.F.IsConst(n.rest, 0) {
+		return fewer, b.OpImm(ir.OpNe, fewer, 0)
+	}
+	return fewer, b.Op(ir.OpULt, b.Op(ir.OpAdd, n.rest, n.cost), left)
 }
 
 func (u *unroller) unroll(c *counted) {
@@ -171,13 +194,13 @@ func (u *unroller) unroll(c *counted) {
 	before := f.Blocks[c.Header].Preds[1-back]
 	rest, top := f.SplitEdge(before, c.Header), f.NewBlock()
 	b := &ir.Builder{F: f, Block: before, Pos: f.Instr(last).Pos}
-	batches := c.batches(b, f.Arg(c.counter, 1-back))
-	some := b.OpImm(ir.OpNe, batches, 0)
+	batches := c.countdown(b, f.Arg(c.counter, 1-back))
+	some := b.Op(ir.OpULt, batches.rest, batches.left)
 	f.Instr(f.Terminator(before)).Op = ir.OpBranch
 	f.SetArgs(f.Terminator(before), some)
 	f.Blocks[before].Succs, f.Blocks[top].Preds = []ir.BlockID{top, rest}, []ir.BlockID{before}
 
-	left, carried := f.NewPhi(top, f.Type(batches), batches), make([]ir.Value, len(phis))
+	left, carried := f.NewPhi(top, f.Type(batches.left), batches.left), make([]ir.Value, len(phis))
 	for i, phi := range phis {
 		carried[i] = f.NewPhi(top, f.Type(phi), f.Arg(phi, 1-back))
 	}
@@ -192,8 +215,9 @@ func (u *unroller) unroll(c *counted) {
 			next[i] = u.value(f.Arg(phi, back))
 		}
 	}
-	fewer, after := b.OpImm(ir.OpAdd, left, -1), f.NewBlock()
-	b.Branch(b.OpImm(ir.OpNe, fewer, 0), top, after)
+	fewer, enough := batches.next(b, left)
+	after := f.NewBlock()
+	b.Branch(enough, top, after)
 	f.AddArg(left, fewer)
 
 	// The last trip's own test says whether any are left.
