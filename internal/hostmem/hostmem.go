@@ -3,6 +3,7 @@
 package hostmem
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -67,7 +68,7 @@ func Alloc(size int) (*Block, error) {
 	if size >= hugePage {
 		align = hugePage
 	}
-	mapping, err := mapMemory(align + stagger + size + overrun)
+	mapping, err := mapForBlocks(align + stagger + size + overrun)
 	if err != nil {
 		return nil, fmt.Errorf("cannot allocate %d bytes: %w", size, err)
 	}
@@ -75,6 +76,13 @@ func Alloc(size int) (*Block, error) {
 		preferHugePages(mapping)
 	}
 	return &Block{data: Aligned(mapping, align)[stagger:][:size:size], mapping: mapping}, nil
+}
+
+func mapForBlocks(size int) ([]byte, error) {
+	if !HasRoom(size) {
+		return nil, errors.New("the process is near the limit on its address space (ulimit -v)")
+	}
+	return mapMemory(size)
 }
 
 // Aligned returns b from its first address that is a multiple of align, a power of two.
@@ -93,7 +101,7 @@ func allocSmall(size int) (*Block, error) {
 		return &Block{data: data}, nil
 	}
 	if len(class.fresh) < room {
-		slab, err := mapMemory(slabSize + overrun)
+		slab, err := mapForBlocks(slabSize + overrun)
 		if err != nil {
 			return nil, fmt.Errorf("cannot allocate %d bytes: %w", size, err)
 		}

@@ -165,7 +165,7 @@ func (c *Context) allocate(size uint64) (*hostmem.Block, error) {
 	}
 	memory, err := alloc(int(size))
 	if err != nil {
-		return nil, Errorf(cl.MemObjectAllocationFailure, "cannot allocate %d bytes: %v", size, err)
+		return nil, Errorf(cl.MemObjectAllocationFailure, "%v", err)
 	}
 	return memory, nil
 }
