@@ -4,7 +4,6 @@ package jit
 // by two comparisons. Each piece has its own pages, which are never writable and executable at once.
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -18,7 +17,9 @@ import (
 
 const (
 	arenaSize = 1 << 30
-	pageSize  = 4096
+	// limitShare keeps the arena to a small part of a limited address space.
+	limitShare = 32
+	pageSize   = 4096
 )
 
 // span is a run of pages, by offsets in the arena.
@@ -30,8 +31,8 @@ var arena struct {
 	free   []span // in order, and never touching
 }
 
-// arenaStart is for the signal handlers. It is set once, before any is installed.
-var arenaStart uint64
+// These are for the signal handlers. They are set once, before any is installed.
+var arenaStart, arenaBytes uint64
 
 // Code is generated code, ready to run.
 type Code struct {
@@ -44,18 +45,20 @@ func Load(text []byte) (*Code, error) {
 	arena.Lock()
 	defer arena.Unlock()
 	if arena.memory == nil {
-		memory, err := unix.Mmap(-1, 0, arenaSize, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+		size := int(min(arenaSize, hostmem.AddressLimit()/limitShare) &^ (pageSize - 1))
+		memory, err := unix.Mmap(-1, 0, size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 		if err != nil {
 			return nil, fmt.Errorf("cannot reserve addresses for generated code: %w", err)
 		}
-		arena.memory, arena.free, arenaStart = memory, []span{{0, arenaSize}}, hostmem.Address(memory)
+		arena.memory, arena.free = memory, []span{{0, size}}
+		arenaStart, arenaBytes = hostmem.Address(memory), uint64(size)
 	}
 	if err := catchFaults(); err != nil {
 		return nil, fmt.Errorf("cannot install signal handlers: %w", err)
 	}
 	taken, ok := takePages(abi.AlignUp(max(len(text), 1), pageSize))
 	if !ok {
-		return nil, errors.New("generated code has reached the limit of 1 GiB: release programs that are no longer used")
+		return nil, fmt.Errorf("generated code has reached the limit of %d MiB: release programs that are no longer used", arenaBytes>>20)
 	}
 	pages := arena.memory[taken.start:taken.end]
 	err := unix.Mprotect(pages, unix.PROT_READ|unix.PROT_WRITE)

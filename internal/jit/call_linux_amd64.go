@@ -32,8 +32,11 @@ func (c *Context) Call(code *Code) error {
 	case unix.SIGFPE:
 		fault.Kind = ArithmeticTrap
 	default:
-		if fault.Address = c.address; c.Group.Private-1-c.address < pageSize {
+		switch fault.Address = c.address; {
+		case c.Group.Private-1-c.address < pageSize:
 			fault.Kind = StackOverflow
+		case c.address-(c.Group.Private+c.Group.PrivateBytes) < pageSize:
+			fault.Kind = PrivateOverrun
 		}
 	}
 	return fault

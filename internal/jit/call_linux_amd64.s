@@ -65,7 +65,7 @@ TEXT handle<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ SAVED_RIP(DX), AX
 	MOVQ AX, CX
 	SUBQ ·arenaStart(SB), CX
-	CMPQ CX, $const_arenaSize
+	CMPQ CX, ·arenaBytes(SB)
 	JAE foreign
 
 	MOVQ SAVED_R15(DX), CX

@@ -13,8 +13,9 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
-// StackOverhead is how much of its stack the code cannot use: the return address and alignment.
-const StackOverhead = 256
+// StackOverhead is how much of its stack the code cannot use. Most is for a host's signal handler
+// that has no stack of its own.
+const StackOverhead = 64 << 10
 
 // Context is one thread's way into generated code. It must be on the heap.
 type Context struct {
@@ -38,6 +39,7 @@ type FaultKind uint8
 const (
 	InvalidAccess FaultKind = iota
 	StackOverflow
+	PrivateOverrun // an access just above the stack, or damage to a return address
 	IllegalInstruction
 	ArithmeticTrap
 )
@@ -49,6 +51,8 @@ func (f *Fault) Problem() string {
 	switch f.Kind {
 	case StackOverflow:
 		return "stack overflow"
+	case PrivateOverrun:
+		return "invalid memory access, outside a private array"
 	case IllegalInstruction:
 		return "illegal instruction"
 	case ArithmeticTrap:

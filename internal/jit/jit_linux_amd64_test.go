@@ -79,7 +79,7 @@ func TestEntryContract(t *testing.T) {
 		}
 		checkGoState(t)
 		sp, mxcsr := binary.LittleEndian.Uint64(page), binary.LittleEndian.Uint32(page[8:])
-		if (sp+8)%128 != 0 || c.Group.Private+pageSize-sp > StackOverhead || mxcsr != 0x1f80 || code.Address()%64 != 0 {
+		if (sp+8)%128 != 0 || c.Group.Private+pageSize-sp > 256 || mxcsr != 0x1f80 || code.Address()%64 != 0 {
 			t.Errorf("entered %#x with RSP %#x and MXCSR %#x", code.Address(), sp, mxcsr)
 		}
 	}
@@ -92,6 +92,7 @@ func TestFaultsBecomeErrors(t *testing.T) {
 		"8b4308":                   {InvalidAccess, at, 8},                           // mov eax, [rbx+8]
 		loadArgs + "898000100000":  {InvalidAccess, at + 3, c.Group.Args + pageSize}, // mov [rax+4096], eax
 		"480fbaeb3f" + "8b03":      {InvalidAccess, at + 5, 0},                       // bts rbx, 63; mov eax, [rbx]
+		"8b442408":                 {PrivateOverrun, at, c.Group.Private + pageSize}, // mov eax, [rsp+8]
 		"0f0b":                     {IllegalInstruction, at, 0},                      // ud2
 		"f7f3":                     {ArithmeticTrap, at, 0},                          // div ebx
 		"e8fbffffff" /* call . */ : {StackOverflow, at, c.Group.Private - 8},

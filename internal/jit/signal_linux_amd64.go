@@ -9,6 +9,7 @@ package jit
 import (
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -32,6 +33,7 @@ const (
 var (
 	displaced [stubCount][signalLimit]action
 	stubsUsed [signalLimit]int
+	catching  atomic.Bool // there have been stubs in front
 
 	// goHandler is read at start-up, before a host can replace it. It is 0 if one was quicker.
 	goHandler = findGoHandler() //nolint:unused // the handlers read it
@@ -55,6 +57,21 @@ func findGoHandler() uint64 { //nolint:unused // as goHandler
 		return 0
 	}
 	return current.handler
+}
+
+// KeepCatching answers a handler that the host has installed since the last Load. It takes one system
+// call if there is none.
+func KeepCatching() {
+	var current action
+	if !catching.Load() || sigaction(unix.SIGSEGV, nil, &current) != nil {
+		return
+	}
+	var stubs [stubCount]uint64
+	if handlerAddresses(&stubs); !slices.Contains(stubs[:], current.handler) {
+		arena.Lock()
+		defer arena.Unlock()
+		_ = catchFaults() // it has worked before
+	}
 }
 
 // catchFaults puts a stub in front for each signal that has none. The arena's lock guards it.
@@ -83,5 +100,6 @@ func catchFaults() error {
 			return err
 		}
 	}
+	catching.Store(true)
 	return nil
 }

@@ -97,6 +97,9 @@ func (n native) run(t *thread) (err error) {
 		return nil
 	}
 	if fault, ok := errors.AsType[*jit.Fault](err); ok {
+		if n.generated.IsBrokenSeal(fault.Offset) {
+			fault.Kind = jit.PrivateOverrun
+		}
 		return &device.Fault{Pos: n.generated.Position(fault.Offset), Problem: fault.Problem()}
 	}
 	return err

@@ -19,6 +19,7 @@ type emitter struct {
 	encoder
 	lines   []line
 	starts  []int32 // of the functions written so far
+	traps   []int32 // and of their traps
 	listing *strings.Builder
 
 	*allocator
@@ -36,14 +37,14 @@ type line struct {
 
 func (e *emitter) function(a *allocator, f *frame) {
 	e.allocator, e.frame, e.forward = a, f, e.forward[:0]
-	e.labelAt = slices.Repeat([]int32{-1}, a.labels)
+	e.labelAt = slices.Repeat([]int32{-1}, e.brokenSeal()+1)
 	e.encoder.code = slices.Grow(e.encoder.code, 6*int(a.end[len(a.end)-1]))
 	e.align(loopAlign)
 	e.starts = append(e.starts, int32(len(e.encoder.code)))
 	if e.listing != nil {
 		fmt.Fprintf(e.listing, "\n%s:\n", a.fn.source.Name)
 	}
-	e.write(realInst{op: opAddImm, size: 8, rm: direct(rsp), imm: -int64(f.size)})
+	e.enter()
 	order := e.order()
 	for i, b := range order {
 		next := ir.NoBlock
@@ -52,6 +53,7 @@ func (e *emitter) function(a *allocator, f *frame) {
 		}
 		e.writeBlock(b, next)
 	}
+	e.trap()
 	for _, jump := range e.forward {
 		e.patch(jump, e.labelAt[jump.target])
 	}
@@ -106,7 +108,7 @@ func (e *emitter) writeBlock(b, next ir.BlockID) {
 	e.write(realInst{op: opLabel, imm: int64(b)})
 	for _, in := range e.allocator.code[b] {
 		if in.op == opRet {
-			e.write(realInst{op: opAddImm, size: 8, rm: direct(rsp), imm: int64(e.frame.size)})
+			e.leave()
 		}
 		e.write(in)
 	}

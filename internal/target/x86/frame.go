@@ -1,7 +1,7 @@
 package x86
 
 // A frame is, from the stack pointer up: outgoing arguments, the scratch area, spill slots, private
-// variables, the return address, and the caller's outgoing arguments.
+// variables, the seal (see seal.go), the return address, and the caller's outgoing arguments.
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ func (a *allocator) layOutFrame() *frame {
 	spills := a.shareSlots(f, 8, a.shareSlots(f, 32, a.shareSlots(f, 64, 0)))
 	// A packed instruction may read beyond a shorter value.
 	f.start[areaSlots] = abi.AlignUp(f.start[areaSpill]+spills+64, stackAlign)
-	f.start[areaIncoming] = abi.AlignUp(f.start[areaSlots]+a.fn.slots+8, stackAlign)
+	f.start[areaIncoming] = abi.AlignUp(f.start[areaSlots]+a.fn.slots+sealBytes+8, stackAlign)
 	f.size = f.start[areaIncoming] - 8
 	return f
 }

@@ -33,6 +33,7 @@ type Code struct {
 	Symbols []Symbol
 
 	lines []line
+	traps []int32
 }
 
 // Position returns where in the source the instruction at an offset comes from.
@@ -99,7 +100,7 @@ func (u *unit) generate(m *ir.Module) (*Code, error) {
 		}
 		frame := a.layOutFrame()
 		if stack[i] = frame.size + 8 + deepestCall(fn, stack); stack[i] > maxStack {
-			return nil, fmt.Errorf("its private memory comes to %d bytes for the work-items that run together; the limit is %d", stack[i], maxStack)
+			return nil, fmt.Errorf("%v: its private memory comes to %d bytes for the work-items that run together; the limit is %d", f.Pos, stack[i], maxStack)
 		}
 		e.function(a, frame)
 	}
@@ -111,7 +112,7 @@ func (u *unit) generate(m *ir.Module) (*Code, error) {
 	last := len(m.Funcs) - 1
 	e.patch(toEntry, e.starts[last])
 	var overrun [32]byte // a shuffle may read a short constant as a long one
-	code := &Code{Bytes: append(append(e.encoder.code, constants.data...), overrun[:]...), Leeway: u.leeway, Stack: stack[last], lines: e.lines}
+	code := &Code{Bytes: append(append(e.encoder.code, constants.data...), overrun[:]...), Leeway: u.leeway, Stack: stack[last], lines: e.lines, traps: e.traps}
 	code.Symbols = e.symbols(int(poolStart))
 	if u.listing {
 		code.Listing = e.listing.String() + constants.String()
