@@ -51,7 +51,8 @@ func (d *Device) Findings() []Finding { return d.tally.Take() }
 // Load readies a program. Its checked kernels are optimised whatever its options say: the checks come first.
 func (d *Device) Load(source *compile.Program) (device.Program, error) {
 	loaded, err := d.Device.Load(&compile.Program{
-		Module: source.Module, Optimise: !d.Unoptimised, Debug: compile.Debug{Width: 1, Verify: source.Debug.Verify, After: source.Debug.After},
+		Module: source.Module, Optimise: !d.Unoptimised, Faults: source.Faults,
+		Debug: compile.Debug{Width: 1, Verify: source.Debug.Verify, After: source.Debug.After},
 	})
 	if err != nil {
 		return nil, err

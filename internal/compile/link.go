@@ -14,7 +14,7 @@ import (
 // undefined.
 func Link(units []*Unit, options *Options) (program *Program, log string, err error) {
 	options = options.orDefault()
-	program = &Program{Units: slices.Clone(units), Optimise: options.Optimise}
+	program = &Program{Units: slices.Clone(units), Optimise: options.Optimise, Faults: new(FaultLog)}
 	for _, u := range units {
 		program.Optimise = program.Optimise && u.Options.orDefault().Optimise
 	}

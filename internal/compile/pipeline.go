@@ -81,6 +81,7 @@ func mergeGroups(m *ir.Module, facts abi.Facts) error {
 
 // CanMergeGroups reports whether a kernel may be compiled with Facts.MergedFrom.
 func (p *Program) CanMergeGroups(kernel *ir.Func) bool {
+	defer p.Faults.doubt("merge-groups", kernel.Name)
 	m := ir.Extract(kernel)
 	root := m.Funcs[len(m.Funcs)-1]
 	return builtin.Link(m) == nil && opt.CanMergeGroups(ir.Reachable(root))
@@ -88,6 +89,7 @@ func (p *Program) CanMergeGroups(kernel *ir.Func) bool {
 
 // IgnoresGroups reports whether a kernel does the same when several of its groups run as one.
 func (p *Program) IgnoresGroups(kernel *ir.Func) bool {
+	defer p.Faults.doubt("merge-groups", kernel.Name)
 	m := ir.Extract(kernel)
 	root := m.Funcs[len(m.Funcs)-1]
 	return kernel.Kernel.RequiredSize == [3]int{} && builtin.Link(m) == nil && opt.IgnoresGroups(ir.Reachable(root))
@@ -140,7 +142,7 @@ func (p *Program) Kernel(kernel *ir.Func, facts abi.Facts) (*ir.Module, error) {
 func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Module, err error) {
 	name, function := "extract", kernel.Name
 	fault := func(cause any) error {
-		return fmt.Errorf("internal compiler error in pass '%s' on function '%s': %v", name, function, cause)
+		return p.Faults.Add(facts, "in pass '%s' on function '%s': %v", name, function, cause)
 	}
 	defer func() {
 		if cause := recover(); cause != nil {

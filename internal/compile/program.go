@@ -18,6 +18,8 @@ type Program struct {
 	// Units is what was linked. To link against a library is to link its units.
 	Units []*Unit
 	Debug Debug
+	// Faults is the rest of the build log.
+	Faults *FaultLog
 
 	dump *Dump
 }

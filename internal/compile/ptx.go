@@ -114,7 +114,7 @@ func (p *Program) ptx(kernel *ir.Func, options ptx.Options) (code *ptx.Code, err
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			code, err = nil, fmt.Errorf("internal compiler error in the PTX target on kernel '%s': %v", kernel.Name, cause)
+			code, err = nil, p.Faults.Add(options.Facts.Facts, "in the PTX target on kernel '%s': %v", kernel.Name, cause)
 		}
 	}()
 	if code, err = ptx.Compile(m, options); err != nil {

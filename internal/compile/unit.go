@@ -3,15 +3,13 @@ package compile
 // This file runs the front end on one source.
 
 import (
-	"io/fs"
-	"runtime/debug"
-
 	"github.com/trefoil-cl/trefoil/internal/clc"
 	"github.com/trefoil-cl/trefoil/internal/clc/pp"
 	"github.com/trefoil-cl/trefoil/internal/clc/token"
 	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/spirv"
+	"io/fs"
 )
 
 // Source is the text of a translation unit.
@@ -104,15 +102,4 @@ func (u *Unit) readFiles() []*diag.File {
 	var r diag.Reporter
 	preprocess(u.Source, u.Options, newHeaderFinder(u.Source, u.Options).find, nil, &r)
 	return r.Files()
-}
-
-// guard runs a stage of the compiler, and turns a panic in it into an error.
-func guard(r *diag.Reporter, stage string, run func()) {
-	defer func() {
-		if v := recover(); v != nil {
-			r.Errorf(0, "internal compiler error in %s: %v", stage, v).
-				Notef(0, "this is a fault in Trefoil; please report it with the source and this trace:\n%s", debug.Stack())
-		}
-	}()
-	run()
 }

@@ -4,7 +4,6 @@ package compile
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
@@ -18,7 +17,7 @@ func (p *Program) X86(target *x86.Target, m *ir.Module, facts abi.Facts, address
 	name, last := m.Funcs[len(m.Funcs)-1].Name, "optimise"
 	defer func() {
 		if cause := recover(); cause != nil {
-			code, err = nil, fmt.Errorf("internal compiler error in the x86 target, after step '%s' on kernel '%s': %v", last, name, cause)
+			code, err = nil, p.Faults.Add(facts, "in the x86 target, after step '%s' on kernel '%s': %v", last, name, cause)
 		}
 	}()
 	var addressErr error

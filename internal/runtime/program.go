@@ -263,6 +263,9 @@ func (p *Program) BuildInfo(d *Device, param uint32) (any, error) {
 	case cl.ProgramBuildOptions:
 		return b.options, nil
 	case cl.ProgramBuildLog:
+		if b.executable != nil {
+			return b.log + b.executable.linked.Faults.String(), nil
+		}
 		return b.log, nil
 	case cl.ProgramBinaryType:
 		if b.recipe == nil {

@@ -4,7 +4,6 @@ package cpu
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -161,7 +160,7 @@ func (k *kernel) compile(v *variant) (err error) {
 	p := k.program
 	defer func() {
 		if failure := recover(); failure != nil {
-			err = fmt.Errorf("internal compiler error in the %s target: %v", p.cpu.engine.name, failure)
+			err = p.source.Faults.Add(v.facts, "in the %s target: %v", p.cpu.engine.name, failure)
 		}
 	}()
 	if build := p.cpu.engine.buildCached; build != nil && p.source.Caches(k.source) {
