@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/hostmem"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
@@ -132,6 +133,19 @@ func memory(first *byte, size uint64) []byte {
 		return nil
 	}
 	return unsafe.Slice(first, min(size, unbounded))
+}
+
+// maxCopy is more than any source, module or block of arguments.
+const maxCopy = 1 << 31
+
+// affordable checks that size bytes of the application's can be copied to Go's heap, since a failure to
+// allocate there ends the process.
+func affordable(size uint64) error {
+	const small, copies = 1 << 20, 4
+	if size > maxCopy || size > small && !hostmem.HasRoom(copies*int(size)) {
+		return runtime.Errorf(cl.OutOfHostMemory, "there is no room to copy %d bytes", size)
+	}
+	return nil
 }
 
 func addressOf(p *byte) uintptr { return uintptr(unsafe.Pointer(p)) }

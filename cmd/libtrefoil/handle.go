@@ -161,6 +161,9 @@ func objects[T objectPointer](first *uintptr, count uint32) []T {
 	if first == nil {
 		return nil
 	}
+	if count > maxHandles {
+		return make([]T, 1) // a wrong count must not exhaust the heap
+	}
 	found := make([]T, count)
 	for i, handle := range list(first, count) {
 		found[i], _ = handles.lookup(handle).(T)

@@ -4,6 +4,7 @@ package main
 
 // This is the only file that uses cgo: the way in from the application, and the ways back out.
 
+// #cgo LDFLAGS: -Wl,--wrap=pthread_create
 // #include "shim.h"
 import "C"
 
@@ -13,15 +14,22 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/trefoil-cl/trefoil/internal/jit"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
 // The two declarations of a call have the same size, or this does not compile.
 var _ [unsafe.Sizeof(call{})]byte = [C.sizeof_struct_call]byte{}
 
+//export trefoilGreet
+func trefoilGreet() {}
+
 //export trefoilServe
-func trefoilServe(slot C.int, frame unsafe.Pointer) {
-	(*call)(frame).serve(&entryPoints[slot])
+func trefoilServe(slot C.int, frame unsafe.Pointer, afterPause C.int) {
+	if afterPause != 0 {
+		jit.KeepCatching()
+	}
+	serveWithHeadroom((*call)(frame), &entryPoints[slot])
 }
 
 // callHost calls a function of the application, which ignores the arguments that it does not declare.

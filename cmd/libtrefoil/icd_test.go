@@ -42,6 +42,16 @@ func readFile(t *testing.T, path string) string {
 	return string(data)
 }
 
+// writeFile returns the file's path.
+func writeFile(t *testing.T, dir, name, text string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func TestICD(t *testing.T) {
 	testenv.Tool(t, "cc")
 	dir := t.TempDir()
@@ -49,9 +59,8 @@ func TestICD(t *testing.T) {
 	run(t, "go", "build", "-buildmode=c-shared", "-ldflags=-w", "-o", library, ".")
 	trefoil := filepath.Join(dir, "trefoil")
 	run(t, "go", "build", "-ldflags=-w", "-o", trefoil, "../trefoil")
-	if err := os.WriteFile(filepath.Join(dir, "trefoil.icd"), []byte(library+"\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
+	writeFile(t, dir, "trefoil.icd", library+"\n")
+	goCache := strings.TrimSpace(run(t, "go", "env", "GOCACHE"))
 	t.Setenv("OCL_ICD_VENDORS", dir)
 	t.Setenv("XDG_CACHE_HOME", dir) // only now, since the go command has its cache there too
 
@@ -68,9 +77,7 @@ func TestICD(t *testing.T) {
 	t.Run("api", func(t *testing.T) {
 		testHost(t, "testdata/api.c", map[string]string{"printing": "host, kernel 1, host"})
 	})
-	t.Run("guest", func(t *testing.T) {
-		testHost(t, "testdata/guest.c", map[string]string{"forking": "trefoil: OpenCL cannot be used in a child"})
-	})
+	t.Run("guest", func(t *testing.T) { testGuest(t, library, goCache) })
 }
 
 func buildHost(t *testing.T, source string) string {

@@ -114,6 +114,9 @@ func clEnqueueNativeKernel(q *runtime.Queue, function uintptr, args *byte, size 
 	case (count == 0) != (buffers == nil) || (count == 0) != (places == nil):
 		return nil, invalidValue("the lists of buffers and their count disagree")
 	}
+	if err := affordable(size); err != nil {
+		return nil, err
+	}
 	var patches []runtime.NativeArg
 	for i, buffer := range objects[*runtime.Mem](buffers, count) {
 		patches = append(patches, runtime.NativeArg{Buffer: buffer, Offset: uint64(list(places, count)[i] - addressOf(args))})

@@ -28,6 +28,9 @@ func clCreateProgramWithSource(c *runtime.Context, count uint32, pieces **byte, 
 		case lengths == nil || list(lengths, count)[i] == 0:
 			source.WriteString(goString(piece))
 		default:
+			if err := affordable(list(lengths, count)[i]); err != nil {
+				return nil, err
+			}
 			// Many applications count the NUL at the end of each string.
 			source.Write(bytes.TrimRight(memory(piece, list(lengths, count)[i]), "\x00"))
 		}
@@ -41,6 +44,9 @@ func clCreateProgramWithBinary(c *runtime.Context, count uint32, devices *uintpt
 	var binaries [][]byte
 	if lengths != nil {
 		for i, start := range list(starts, count) {
+			if err := affordable(list(lengths, count)[i]); err != nil {
+				return nil, err
+			}
 			binaries = append(binaries, memory(start, list(lengths, count)[i]))
 		}
 	}
@@ -57,6 +63,9 @@ func clCreateProgramWithBuiltInKernels(c *runtime.Context, count uint32, devices
 }
 
 func clCreateProgramWithIL(c *runtime.Context, il *byte, length uint64) (*runtime.Program, error) {
+	if err := affordable(length); err != nil {
+		return nil, err
+	}
 	return c.NewProgramFromIL(memory(il, length))
 }
 

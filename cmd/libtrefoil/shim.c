@@ -5,10 +5,13 @@
 // host's floating-point modes, and a forked child waits for threads that it does not have.
 
 #define _GNU_SOURCE
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "_cgo_export.h"
@@ -18,6 +21,8 @@
 enum { default_modes = 0x1f80, sticky_flags = 0x3f };
 static uint64_t get_modes(void) { return __builtin_ia32_stmxcsr(); }
 static void set_modes(uint64_t modes) { __builtin_ia32_ldmxcsr(modes); }
+// A moment is some tens of microseconds.
+static uint64_t this_moment(void) { return __builtin_ia32_rdtsc() >> 17; }
 #elif defined(__aarch64__)
 enum { default_modes = 0, sticky_flags = 0 };
 static uint64_t get_modes(void) {
@@ -26,6 +31,11 @@ static uint64_t get_modes(void) {
 	return modes;
 }
 static void set_modes(uint64_t modes) { __asm__ volatile("msr fpcr, %0" : : "r"(modes)); }
+static uint64_t this_moment(void) {
+	uint64_t ticks;
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+	return ticks >> 14;
+}
 #else
 #error "the ICD does not know this processor's floating-point modes"
 #endif
@@ -36,16 +46,75 @@ static uint64_t host_modes;
 static bool forked;
 
 static void call_handler(const struct sigaction *action, int signal, siginfo_t *info, void *context) {
+	if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
+		return;
 	if (action->sa_flags & SA_SIGINFO)
 		action->sa_sigaction(signal, info, context);
 	else
 		action->sa_handler(signal);
 }
 
+// A new thread of Go's unblocks some signals that belong to the host, and Go offers no way to block them
+// again. So each starts with a SIGURG pending, which arrives in that very system call, ahead of any
+// that is pending for the process. Its handler edits the mask to which the thread returns.
+static void leave_to_host(sigset_t *mask) {
+	int signals[] = {SIGCHLD, SIGPROF, SIGSTKFLT, SIGRTMIN};
+	for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+		sigaddset(mask, signals[i]);
+}
+
 // Go preempts goroutines with SIGURG, and so does a host that is written in Go.
 static void on_urgent(int signal, siginfo_t *info, void *context) {
+	if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &go_urgent) {
+		leave_to_host(&((ucontext_t *)context)->uc_sigmask);
+		return;
+	}
 	call_handler(&go_urgent, signal, info, context);
 	call_handler(&host_urgent, signal, info, context);
+}
+
+static void share_urgent(void) {
+	sigaction(SIGURG, NULL, &go_urgent);
+	struct sigaction both = go_urgent;
+	both.sa_sigaction = on_urgent;
+	sigaction(SIGURG, &both, NULL);
+}
+
+// All signals must be blocked.
+static void expect_unblocking(void) {
+	struct sigaction current;
+	if (sigaction(SIGURG, NULL, &current) == 0 && current.sa_sigaction == on_urgent)
+		pthread_sigqueue(pthread_self(), SIGURG, (union sigval){.sival_ptr = &go_urgent});
+}
+
+struct start {
+	void *(*function)(void *);
+	void *argument;
+};
+
+static void *start_thread(void *allocated) {
+	struct start start = *(struct start *)allocated;
+	free(allocated);
+	expect_unblocking();
+	return start.function(start.argument);
+}
+
+int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+// The linker sends Go's calls here. Go has installed its handlers before the first, and blocks all
+// signals around each.
+__attribute__((visibility("hidden")))
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument) {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, share_urgent);
+	struct start *start = malloc(sizeof *start);
+	if (!start)
+		return EAGAIN;
+	*start = (struct start){function, argument};
+	int failure = __real_pthread_create(thread, attributes, start_thread, start);
+	if (failure)
+		free(start);
+	return failure;
 }
 
 static void in_child(void) { forked = true; }
@@ -63,12 +132,6 @@ __attribute__((constructor(101))) static void before_go(void) {
 
 __attribute__((constructor)) static void after_go(void) {
 	sigaction(SIGPIPE, &host_pipe, NULL);
-	if (host_urgent.sa_handler != SIG_DFL && host_urgent.sa_handler != SIG_IGN) {
-		sigaction(SIGURG, NULL, &go_urgent);
-		struct sigaction both = go_urgent;
-		both.sa_sigaction = on_urgent;
-		sigaction(SIGURG, &both, NULL);
-	}
 	pthread_atfork(NULL, NULL, in_child);
 	set_modes(host_modes);
 	pthread_sigmask(SIG_SETMASK, &host_mask, NULL);
@@ -83,16 +146,51 @@ static void refuse_child(struct call *call) {
 	call->code = -5; // CL_OUT_OF_RESOURCES, the one code that nearly every function may return
 }
 
-// Go unblocks some signals in a thread when it first runs there, and leaves them so.
-static void serve_first(int slot, struct call *call) {
-	sigset_t mask;
-	pthread_sigmask(SIG_SETMASK, NULL, &mask);
-	trefoilServe(slot, call);
+// Go unblocks the same signals in a host's thread when it first runs there, and leaves them so.
+static void greet_go(void) {
+	sigset_t all, mask;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &mask);
+	expect_unblocking();
+	trefoilGreet();
+	sigdelset(&all, SIGURG); // in case Go had no cause to
+	pthread_sigmask(SIG_SETMASK, &all, NULL);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
+// A fault whose signal is blocked ends the process, whatever the handler.
+static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+
+// The host may change its masks and handlers at any time, but to ask on every call would cost more than
+// a launch. A thread asks when time has passed, and always if it blocks faults.
+static void serve(int slot, struct call *call) {
+	static __thread struct {
+		uint64_t asked_at;
+		bool known, blocks_faults;
+	} thread;
+	uint64_t moment = this_moment();
+	bool after_pause = moment != thread.asked_at;
+	if (!after_pause && thread.known && !thread.blocks_faults) {
+		trefoilServe(slot, call, false);
+		return;
+	}
+	if (!thread.known)
+		greet_go();
+	sigset_t needed, mask;
+	sigemptyset(&needed);
+	for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+		sigaddset(&needed, faults[i]);
+	pthread_sigmask(SIG_UNBLOCK, &needed, &mask);
+	bool blocks_faults = false;
+	for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+		blocks_faults |= sigismember(&mask, faults[i]);
+	thread.asked_at = moment, thread.known = true, thread.blocks_faults = blocks_faults;
+	trefoilServe(slot, call, after_pause);
+	if (blocks_faults)
+		pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
 void trefoil_enter(int slot, struct call *call) {
-	static __thread bool known_thread;
 	call->result = 0;
 	if (forked) {
 		refuse_child(call);
@@ -101,12 +199,7 @@ void trefoil_enter(int slot, struct call *call) {
 	uint64_t modes = get_modes();
 	if ((modes & ~(uint64_t)sticky_flags) != default_modes)
 		set_modes(default_modes);
-	if (known_thread) {
-		trefoilServe(slot, call);
-	} else {
-		known_thread = true;
-		serve_first(slot, call);
-	}
+	serve(slot, call);
 	if (get_modes() != modes)
 		set_modes(modes);
 }

@@ -23,6 +23,9 @@ func clEnqueueSVMFree(q *runtime.Queue, count uint32, first *uintptr, callback, 
 	if (count == 0) != (first == nil) {
 		return nil, invalidValue("the list of pointers and its count disagree")
 	}
+	if err := affordable(uint64(count) * uint64(wordSize)); err != nil {
+		return nil, err
+	}
 	if callback == 0 {
 		return q.SVMFree(list(first, count), nil, when)
 	}

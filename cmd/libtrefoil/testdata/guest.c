@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,6 +72,80 @@ static void masks(void) {
 	CHECK(signal == SIGTERM);
 }
 
+static void *work_and_end(void *unused) { return work(), NULL; }
+
+// Go would unblock these signals in every thread where it runs.
+static void waiting(void) {
+	int signals[] = {SIGCHLD, SIGPROF, SIGRTMIN};
+	sigset_t blocked;
+	sigemptyset(&blocked);
+	for (int i = 0; i < 3; i++)
+		sigaddset(&blocked, signals[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+	for (int round = 0; round < 2; round++) { // as Trefoil's threads start, and once they have
+		for (int i = 0; i < 3; i++)
+			kill(getpid(), signals[i]);
+		open_device();
+		pthread_t thread;
+		pthread_create(&thread, NULL, work_and_end, NULL);
+		pthread_join(thread, NULL);
+		for (int i = 0; i < 3; i++)
+			CHECK(sigtimedwait(&blocked, NULL, &(struct timespec){0}) > 0);
+	}
+}
+
+static void blocked_faults(void) {
+	open_device();
+	cl_kernel kernel = wild_kernel();
+	fails(kernel, 1);
+	sigset_t all, now;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	usleep(1000);
+	for (int i = 0; i < 100; i++)
+		fails(kernel, 1);
+	pthread_sigmask(SIG_BLOCK, NULL, &now);
+	CHECK(sigismember(&now, SIGSEGV) && sigismember(&now, SIGILL));
+}
+
+static void late_handler(void) {
+	open_device();
+	cl_kernel kernel = wild_kernel();
+	fails(kernel, 1);
+	signal(SIGSEGV, count);
+	usleep(1000);
+	fails(kernel, 1);
+	volatile char *forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (!sigsetjmp(recovery, 1))
+		*forbidden = 1;
+	CHECK(seen[SIGSEGV] == 1);
+}
+
+static void use_stack(int signal) {
+	volatile char room[32 << 10];
+	for (size_t i = 0; i < sizeof room; i += 8)
+		room[i] = 0xff;
+	seen[signal]++;
+}
+
+// A handler without SA_ONSTACK runs on the stack of the compiler, or of a kernel.
+static void timers(void) {
+	open_device();
+	signal(SIGALRM, use_stack);
+	setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+	for (int round = 0; round < 100 || seen[SIGALRM] < 500; round++) {
+		cl_kernel kernel = kernel_of("kernel void k(global int *p) {\n"
+		                             "	volatile int large[1 << 17];\n"
+		                             "	for (int i = 0; i < 1 << 17; i++) large[i] = i;\n"
+		                             "	*p = large[*p];\n"
+		                             "}");
+		int data = round;
+		run_on(kernel, 1, &data, sizeof data);
+		CHECK(data == round);
+		OK(clReleaseKernel(kernel));
+	}
+}
+
 static void rounding(void) {
 	fesetround(FE_DOWNWARD);
 	feclearexcept(FE_ALL_EXCEPT);
@@ -101,15 +176,8 @@ static void forking(void) {
 	work();
 }
 
-static void faults(void) {
+static void bad_pointers(void) {
 	open_device();
-	cl_kernel kernel = kernel_of("kernel void k(global int *p) {\n\t*p = 1;\n}");
-	OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), NULL));
-	cl_event event;
-	OK(clEnqueueTask(queue, kernel, 0, NULL, &event));
-	GIVES(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-	CHECK(strstr(told, "<source>:2"));
-
 	void *forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	cl_mem buffer = MADE(clCreateBuffer(context, 0, 64, NULL, &err));
 	OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 64, forbidden, 0, NULL, NULL));
@@ -135,9 +203,13 @@ static void exiting(void) {
 int main(int argc, char **argv) {
 	CASE(handlers);
 	CASE(masks);
+	CASE(waiting);
+	CASE(blocked_faults);
+	CASE(late_handler);
+	CASE(timers);
 	CASE(rounding);
 	CASE(forking);
-	CASE(faults);
+	CASE(bad_pointers);
 	CASE(exiting);
 	return 2;
 }

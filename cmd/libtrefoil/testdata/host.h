@@ -2,6 +2,7 @@
 
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -67,6 +68,49 @@ static void run_on(cl_kernel kernel, size_t count, void *data, size_t size) {
 	OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
 	OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, data, 0, NULL, NULL));
 	OK(clReleaseMemObject(buffer));
+}
+
+// check_launch shows that the current context works.
+static void check_launch(void) {
+	cl_kernel kernel = kernel_of("kernel void k(global int *p) { p[get_global_id(0)] += get_global_id(0); }");
+	int data[1024] = {[1023] = 1};
+	run_on(kernel, 1024, data, sizeof data);
+	CHECK(data[1023] == 1024);
+	OK(clReleaseKernel(kernel));
+}
+
+// fails launches count work-items, and checks that their event fails.
+static void fails(cl_kernel kernel, size_t count) {
+	cl_event event;
+	cl_int status;
+	told[0] = 0;
+	OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &count, NULL, 0, NULL, &event));
+	GIVES(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+	OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+	GIVES(status, CL_OUT_OF_RESOURCES);
+	OK(clReleaseEvent(event));
+}
+
+// wild_kernel faults on line 2.
+static cl_kernel wild_kernel(void) {
+	cl_kernel kernel = kernel_of("kernel void k(global int *p) {\n\t*p = 1;\n}");
+	OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), NULL));
+	return kernel;
+}
+
+#define HAS(text, part) \
+	(strstr(text, part) ? (void)0 : (fprintf(stderr, "%s:%d: no \"%s\" in: %s\n", __FILE__, __LINE__, part, text), exit(1)))
+
+// status_field returns a number from /proc/self/status.
+static long status_field(const char *name) {
+	FILE *file = fopen("/proc/self/status", "r");
+	long value = -1;
+	for (char line[256]; fgets(line, sizeof line, file);)
+		if (strncmp(line, name, strlen(name)) == 0)
+			value = atol(line + strlen(name));
+	fclose(file);
+	CHECK(value >= 0);
+	return value;
 }
 
 #define CASE(name) if (argc == 2 && strcmp(argv[1], #name) == 0) return name(), 0
