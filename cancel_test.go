@@ -20,7 +20,7 @@ kernel void barriers(volatile global int *state) {
 	for (;;) { atomic_inc(state); barrier(CLK_GLOBAL_MEM_FENCE); }
 }
 kernel void silent(volatile global int *state) { atomic_inc(state); for (;;) {} }
-kernel void chatty(volatile global int *state) { for (;;) if (atomic_inc(state) < 50000u) printf("%d %s\n", *state, "text"); }
+kernel void chatty(volatile global int *state) { for (;;) if (atomic_inc(state) < 50000u) printf("%d %s\n", 1, "text"); }
 kernel void many(volatile global int *state) { atomic_inc(state); }`
 
 type spinner struct {

@@ -162,10 +162,10 @@ func (a *Array) appendPixels(pix []byte, channels int, deep bool) {
 				}
 			}
 			if deep {
-				level := uint16(x*math.MaxUint16 + 0.5)
+				level := uint16(float64(x*math.MaxUint16) + 0.5)
 				pix = append(pix, byte(level>>8), byte(level))
 			} else {
-				pix = append(pix, byte(x*math.MaxUint8+0.5))
+				pix = append(pix, byte(float64(x*math.MaxUint8)+0.5))
 			}
 		}
 	}

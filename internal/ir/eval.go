@@ -20,7 +20,7 @@ func Eval(op Op, result, from Type, a, b, c uint64) uint64 {
 	case ClassInt, ClassBitwise:
 		return evalInt(op, result, a, b) & result.Ones()
 	case ClassFloat:
-		return evalFloat(op, result, a, b, c)
+		return settleNaN(op, result, evalFloat(op, result, a, b, c), a, b, c)
 	case ClassIntCompare:
 		return boolBits(compareInts(op, from, a, b))
 	case ClassFloatCompare:
@@ -171,6 +171,31 @@ func evalFloat(op Op, t Type, a, b, c uint64) uint64 {
 		return FloatBits(t, math.RoundToEven(x))
 	}
 	panic("ir: no evaluation for " + op.String())
+}
+
+// settleNaN makes the NaN of arithmetic the same on every host, as x86-64 has it: the first NaN among
+// the operands, made quiet, or else a negative one.
+func settleNaN(op Op, t Type, result, a, b, c uint64) uint64 {
+	if !math.IsNaN(FloatValue(t, result)) {
+		return result
+	}
+	operands := []uint64{a, b, c}
+	switch op {
+	case OpFMin, OpFMax, OpFNeg, OpFAbs:
+		return result
+	case OpFMA:
+	case OpFAdd, OpFSub, OpFMul, OpFDiv:
+		operands = operands[:2]
+	default:
+		operands = operands[:1]
+	}
+	const quiet = 1 << 51
+	for _, operand := range operands {
+		if x := FloatValue(t, operand); math.IsNaN(x) {
+			return FloatBits(t, math.Float64frombits(math.Float64bits(x)|quiet))
+		}
+	}
+	return FloatBits(t, math.Float64frombits(0xfff<<52|quiet))
 }
 
 // sumToOdd rounds an inexact x+y to the neighbour whose last bit is set. A later rounding to fewer

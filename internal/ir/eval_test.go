@@ -220,6 +220,12 @@ func TestEdgeCases(t *testing.T) {
 		{OpFMA, F32, F32, f(1 + 0x1p-12), f(1 + 0x1p-12), f(-0x1p-100), f(1 + 0x1p-11)},
 		{OpFMA, F32, F32, f(math.Inf(1)), one, one, f(math.Inf(1))},
 		{OpFMA, F32, F32, minusZero, one, minusZero, minusZero},
+		{OpFDiv, F32, F32, 0, 0, 0, 0xffc00000}, // these are the same on every host
+		{OpFMul, F16, F16, 0, 0x7c00, nan, 0xfe00},
+		{OpSqrt, F64, F64, 0xbff << 52, 0, 0, 0xfff8 << 48},
+		{OpFAdd, F32, F32, nan, nan + 1, 0, nan},
+		{OpFAdd, F64, F64, 0x7ff8<<48 | 1, 0x7ff<<52 | 2, 0, 0x7ff8<<48 | 1},
+		{OpFMA, F32, F32, one, 0x7f800001, nan + 1, nan},
 		{OpFMin, F32, F32, one, nan, 0, one},
 		{OpFMin, F32, F32, nan, one, 0, one},
 		{OpFMin, F32, F32, minusZero, 0, 0, 0},

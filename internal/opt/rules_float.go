@@ -86,7 +86,7 @@ func (s *simplifier) rewriteFloat(n node) ir.Value {
 func (s *simplifier) divideByFloat(n node, c float64, unsafe bool) ir.Value {
 	inverse := ir.FloatValue(n.t, ir.FloatBits(n.t, 1/c))
 	fraction, _ := math.Frexp(c)
-	closeEnough := unsafe && math.Abs(inverse*c-1) < 0x1p-23
+	closeEnough := unsafe && math.Abs(float64(inverse*c)-1) < 0x1p-23 // the conversion keeps Go from fusing
 	if math.Abs(fraction) == 0.5 && inverse*c == 1 || closeEnough {
 		return s.flagged(ir.OpFMul, n.flags, n.x, s.f.ConstFloat(n.t, inverse))
 	}

@@ -200,5 +200,5 @@ func toSRGB(linear float32) float32 {
 	if linear < 0.0031308 {
 		return 12.92 * linear
 	}
-	return float32(1.055*math.Pow(float64(linear), 1/2.4) - 0.055)
+	return float32(float64(1.055*math.Pow(float64(linear), 1/2.4)) - 0.055)
 }

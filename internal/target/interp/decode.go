@@ -30,6 +30,7 @@ type Program struct {
 	steps []step
 	pos   []diag.Pos // of each step
 
+	argOffsets   []int       // if entry is a kernel
 	registers    []uint64    // as a work-item starts
 	slots, local []placement // registers that hold addresses in private and in local memory
 	privateBytes int         // of one work-item
@@ -96,6 +97,9 @@ func Decode(m *ir.Module, entry *ir.Func, options Options) (*Program, error) {
 		if d.function(f); d.err != nil {
 			return nil, d.err
 		}
+	}
+	if entry.Kernel != nil {
+		p.argOffsets, _ = abi.ArgLayout(entry)
 	}
 	p.entry, p.hasSubGroup = d.functions[entry], d.functions[entry].subGroup
 	p.privateBytes = abi.AlignUp(p.privateBytes, p.privateAlign)

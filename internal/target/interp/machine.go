@@ -113,9 +113,8 @@ func (m *Machine) load(p *Program, group *abi.Group) {
 
 func (m *Machine) readArguments() {
 	kernel := m.program.entry
-	offsets, _ := abi.ArgLayout(kernel.Func)
 	for i := range kernel.Params {
-		param, address, home := &kernel.Params[i], m.group.Args+uint64(offsets[i]), kernel.params[i]
+		param, address, home := &kernel.Params[i], m.group.Args+uint64(m.program.argOffsets[i]), kernel.params[i]
 		lanes := m.items[0].registers[home:][:param.Type.Lanes()]
 		if abi.InBlock(param) {
 			lanes[0] = address
