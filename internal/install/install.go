@@ -48,7 +48,9 @@ func environment(kind, prefix, marker string) (*Place, error) {
 }
 
 // Conda is the conda environment at prefix.
-func Conda(prefix string) (*Place, error) { return environment("conda environment", prefix, "conda-meta") }
+func Conda(prefix string) (*Place, error) {
+	return environment("conda environment", prefix, "conda-meta")
+}
 
 // Virtualenv is the Python virtual environment at prefix.
 func Virtualenv(prefix string) (*Place, error) {
