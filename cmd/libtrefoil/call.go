@@ -30,6 +30,9 @@ type entryPoint struct {
 }
 
 func (c *call) serve(entry *entryPoint) {
+	if never {
+		occupy(make([]byte, keptFrame), nil) // see headroom.go
+	}
 	returned := false
 	err := runtime.Guard(func() error {
 		err := c.run(entry)

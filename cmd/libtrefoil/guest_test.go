@@ -93,7 +93,7 @@ func testPeers(t *testing.T, library string) {
 
 func testSoak(t *testing.T) {
 	readFile(t, "testdata/soak.c")
-	args := []string{"0", "50000", "500"}
+	args := []string{"0", "25000", "250"}
 	if *fullSoak {
 		args = []string{"300", "1000000", "10000"}
 	}

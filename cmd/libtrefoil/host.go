@@ -29,7 +29,8 @@ func trefoilServe(slot C.int, frame unsafe.Pointer, afterPause C.int) {
 	if afterPause != 0 {
 		jit.KeepCatching()
 	}
-	serveWithHeadroom((*call)(frame), &entryPoints[slot])
+	growStack()
+	(*call)(frame).serve(&entryPoints[slot])
 }
 
 // callHost calls a function of the application, which ignores the arguments that it does not declare.

@@ -21,8 +21,8 @@
 enum { default_modes = 0x1f80, sticky_flags = 0x3f };
 static uint64_t get_modes(void) { return __builtin_ia32_stmxcsr(); }
 static void set_modes(uint64_t modes) { __builtin_ia32_ldmxcsr(modes); }
-// A moment is some tens of microseconds.
-static uint64_t this_moment(void) { return __builtin_ia32_rdtsc() >> 17; }
+// A moment is a fraction of a millisecond.
+static uint64_t this_moment(void) { return __builtin_ia32_rdtsc() >> 19; }
 #elif defined(__aarch64__)
 enum { default_modes = 0, sticky_flags = 0 };
 static uint64_t get_modes(void) {
@@ -45,8 +45,10 @@ static sigset_t host_mask;
 static uint64_t host_modes;
 static bool forked;
 
+static bool has_handler(const struct sigaction *action) { return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN; }
+
 static void call_handler(const struct sigaction *action, int signal, siginfo_t *info, void *context) {
-	if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
+	if (!has_handler(action))
 		return;
 	if (action->sa_flags & SA_SIGINFO)
 		action->sa_sigaction(signal, info, context);
@@ -80,6 +82,15 @@ static void share_urgent(void) {
 	sigaction(SIGURG, &both, NULL);
 }
 
+// If the host has taken SIGURG since, its handler must still keep off the small stacks of Go's threads.
+static void keep_urgent_off_stacks(void) {
+	struct sigaction current;
+	if (sigaction(SIGURG, NULL, &current) == 0 && has_handler(&current) && !(current.sa_flags & SA_ONSTACK)) {
+		current.sa_flags |= SA_ONSTACK;
+		sigaction(SIGURG, &current, NULL);
+	}
+}
+
 // All signals must be blocked.
 static void expect_unblocking(void) {
 	struct sigaction current;
@@ -104,14 +115,14 @@ int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *)
 // The linker sends Go's calls here. Go has installed its handlers before the first, and blocks all
 // signals around each.
 __attribute__((visibility("hidden")))
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument) {
+int __wrap_pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*function)(void *), void *argument) {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, share_urgent);
 	struct start *start = malloc(sizeof *start);
 	if (!start)
 		return EAGAIN;
 	*start = (struct start){function, argument};
-	int failure = __real_pthread_create(thread, attributes, start_thread, start);
+	int failure = __real_pthread_create(id, attributes, start_thread, start);
 	if (failure)
 		free(start);
 	return failure;
@@ -151,6 +162,7 @@ static void greet_go(void) {
 	sigset_t all, mask;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &mask);
+	trefoil_lend_signal_stack();
 	expect_unblocking();
 	trefoilGreet();
 	sigdelset(&all, SIGURG); // in case Go had no cause to
@@ -163,19 +175,17 @@ static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 
 // The host may change its masks and handlers at any time, but to ask on every call would cost more than
 // a launch. A thread asks when time has passed, and always if it blocks faults.
-static void serve(int slot, struct call *call) {
-	static __thread struct {
-		uint64_t asked_at;
-		bool known, blocks_faults;
-	} thread;
-	uint64_t moment = this_moment();
+static __thread struct {
+	uint64_t asked_at;
+	bool known, blocks_faults;
+} thread;
+
+__attribute__((noinline)) static void ask_and_serve(int slot, struct call *call, uint64_t moment) {
 	bool after_pause = moment != thread.asked_at;
-	if (!after_pause && thread.known && !thread.blocks_faults) {
-		trefoilServe(slot, call, false);
-		return;
-	}
 	if (!thread.known)
 		greet_go();
+	if (after_pause)
+		keep_urgent_off_stacks();
 	sigset_t needed, mask;
 	sigemptyset(&needed);
 	for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
@@ -199,7 +209,11 @@ void trefoil_enter(int slot, struct call *call) {
 	uint64_t modes = get_modes();
 	if ((modes & ~(uint64_t)sticky_flags) != default_modes)
 		set_modes(default_modes);
-	serve(slot, call);
+	uint64_t moment = this_moment();
+	if (moment == thread.asked_at && thread.known && !thread.blocks_faults)
+		trefoilServe(slot, call, false);
+	else
+		ask_and_serve(slot, call, moment);
 	if (get_modes() != modes)
 		set_modes(modes);
 }

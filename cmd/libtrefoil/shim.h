@@ -22,6 +22,9 @@ extern const entry_point trefoil_dispatch[];
 // trefoil_enter has Go serve the entry point in a slot of the dispatch table.
 void trefoil_enter(int slot, struct call *call);
 
+// trefoil_lend_signal_stack lasts until the thread ends. If it fails, Go provides a smaller stack.
+void trefoil_lend_signal_stack(void);
+
 // trefoil_call_host calls a function of the application that takes up to four integers or pointers.
 void trefoil_call_host(uintptr_t function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d);
 

@@ -122,7 +122,7 @@ static void late_handler(void) {
 }
 
 static void use_stack(int signal) {
-	volatile char room[32 << 10];
+	volatile char room[16 << 10];
 	for (size_t i = 0; i < sizeof room; i += 8)
 		room[i] = 0xff;
 	seen[signal]++;
@@ -132,6 +132,8 @@ static void use_stack(int signal) {
 static void timers(void) {
 	open_device();
 	signal(SIGALRM, use_stack);
+	signal(SIGURG, use_stack);
+	usleep(1000);
 	setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
 	for (int round = 0; round < 100 || seen[SIGALRM] < 500; round++) {
 		cl_kernel kernel = kernel_of("kernel void k(global int *p) {\n"
@@ -144,6 +146,9 @@ static void timers(void) {
 		CHECK(data == round);
 		OK(clReleaseKernel(kernel));
 	}
+	struct sigaction urgent; // which alone may also run on Trefoil's threads
+	sigaction(SIGURG, NULL, &urgent);
+	CHECK(urgent.sa_handler == use_stack && (urgent.sa_flags & SA_ONSTACK));
 }
 
 static void rounding(void) {
@@ -200,6 +205,47 @@ static void exiting(void) {
 		sched_yield();
 }
 
+static void nest(int signal) {
+	volatile char room[48 << 10];
+	for (size_t i = 0; i < sizeof room; i += 8)
+		room[i] = 0xff;
+	if (++seen[signal] % 3)
+		raise(signal);
+	room[0] = 0; // so that the frame outlives the call
+}
+
+// Go gives SA_ONSTACK to the handlers that it finds, so they need a roomy stack from Trefoil.
+static void deep_handlers(void) {
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = nest, .sa_flags = SA_NODEFER}, NULL);
+	open_device();
+	work();
+	raise(SIGUSR1);
+	CHECK(seen[SIGUSR1] == 3);
+	work();
+}
+
+static sem_t busy;
+
+static void *build_for_ever(void *unused) {
+	for (;;) {
+		check_launch();
+		sem_post(&busy);
+	}
+	return NULL;
+}
+
+// Other threads are in the midst of calls, and an exit handler makes more.
+static void exiting_busy(void) {
+	atexit(check_launch);
+	open_device();
+	sem_init(&busy, 0, 0);
+	pthread_t thread;
+	for (int i = 0; i < 4; i++)
+		pthread_create(&thread, NULL, build_for_ever, NULL);
+	for (int i = 0; i < 8; i++)
+		sem_wait(&busy);
+}
+
 int main(int argc, char **argv) {
 	CASE(handlers);
 	CASE(masks);
@@ -207,9 +253,11 @@ int main(int argc, char **argv) {
 	CASE(blocked_faults);
 	CASE(late_handler);
 	CASE(timers);
+	CASE(deep_handlers);
 	CASE(rounding);
 	CASE(forking);
 	CASE(bad_pointers);
 	CASE(exiting);
+	CASE(exiting_busy);
 	return 2;
 }

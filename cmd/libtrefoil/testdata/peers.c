@@ -6,7 +6,7 @@ struct session {
 	cl_context context;
 	cl_command_queue queue;
 	cl_device_id device;
-	int is_trefoil;
+	int is_trefoil, divides_by_zero;
 };
 
 static void use(struct session *s) { context = s->context, queue = s->queue, device = s->device; }
@@ -14,10 +14,11 @@ static void use(struct session *s) { context = s->context, queue = s->queue, dev
 static void take_turn(struct session *s) {
 	use(s);
 	check_launch();
-	// A platform may handle SIGFPE for the sake of this.
-	int data[] = {7, 0};
-	run_on(kernel_of("kernel void k(global int *p) { p[0] /= p[1]; p[1] = 1; }"), 1, data, sizeof data);
-	CHECK(data[1] == 1);
+	if (s->divides_by_zero) {
+		int data[] = {7, 0};
+		run_on(kernel_of("kernel void k(global int *p) { p[0] /= p[1]; p[1] = 1; }"), 1, data, sizeof data);
+		CHECK(data[1] == 1);
+	}
 	if (s->is_trefoil) {
 		fails(wild_kernel(), 4096);
 		HAS(told, "<source>:2");
@@ -37,6 +38,8 @@ static void share(int backwards) {
 		char name[256];
 		OK(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
 		trefoils += s->is_trefoil = strcmp(name, "Trefoil") == 0;
+		// PoCL survives that by a handler of its own, which Intel's runtime would displace.
+		s->divides_by_zero = count == 2 && strcmp(name, "Portable Computing Language") == 0;
 		OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &s->device, NULL));
 		s->context = MADE(clCreateContext(NULL, 1, &s->device, tell, told, &err));
 		s->queue = MADE(clCreateCommandQueue(s->context, s->device, 0, &err));

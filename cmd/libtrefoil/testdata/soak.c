@@ -91,6 +91,20 @@ static struct usage run_round(void) {
 	return measure();
 }
 
+enum extreme { least = -1, most = 1 };
+
+// settle gives the extreme of several rounds for resident memory, which rises and falls with the collector.
+static struct usage settle(enum extreme wanted) {
+	struct usage extreme = run_round();
+	for (int i = 1; i < 6; i++) {
+		long before = extreme.resident;
+		extreme = run_round();
+		if (wanted * before > wanted * extreme.resident)
+			extreme.resident = before;
+	}
+	return extreme;
+}
+
 static void show(const char *when, struct usage u) {
 	printf("%s: %ld cycles, %ld launches, %ld KiB resident, %ld threads, %ld KiB of code, %ld mappings\n",
 		when, cycles, launches, u.resident, u.threads, u.code, u.mappings);
@@ -102,12 +116,7 @@ int main(int argc, char **argv) {
 	open_device();
 	int kept = 0;
 	run_on(kernel_of("kernel void k(global int *p) { *p = 1; }"), 1, &kept, sizeof kept);
-	struct usage warm = {0}, last;
-	for (int i = 0; i < 8; i++) {
-		last = run_round();
-		last.resident = last.resident > warm.resident ? last.resident : warm.resident;
-		warm = last;
-	}
+	struct usage warm = settle(most), last;
 	show("warm", warm);
 	time_t began = time(NULL), shown = began;
 	long enough_launches = launches + atol(argv[2]), enough_cycles = cycles + atol(argv[3]);
@@ -116,10 +125,10 @@ int main(int argc, char **argv) {
 		if (time(NULL) >= shown + 30)
 			shown += 30, show("then", last);
 	} while (time(NULL) - began < atol(argv[1]) || launches < enough_launches || cycles < enough_cycles);
-	show("last", last);
+	show("last", last = settle(least));
 	CHECK(last.code == 4); // the page of the kernel that was kept
-	// The collector's cycle moves memory, and a rare peak of work may add a thread with its stacks.
-	CHECK(last.resident < warm.resident + (12 << 10));
+	// A rare peak of work may add a thread with its stacks.
+	CHECK(last.resident < warm.resident + (6 << 10));
 	CHECK(last.threads <= warm.threads + threads);
 	CHECK(last.mappings <= warm.mappings + 12 * threads);
 }
