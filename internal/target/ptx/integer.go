@@ -7,6 +7,7 @@ package ptx
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
@@ -118,6 +119,11 @@ func (f *function) integer(op ir.Op, t ir.Type, x, y operand) operand {
 	case ir.OpSMulHi, ir.OpUMulHi:
 		if t.Bits() < 32 {
 			return f.op(word, "shr.u32", f.op(word, "mul.lo.s32", x, y), number(t.Bits()))
+		}
+		if c == word {
+			// The driver fuses mul.hi.s32 into a chain of sums that use it, and loses a term.
+			_, high := f.split(f.op(long, strings.Replace(integerOpcode(op, c), "hi", "wide", 1), x, y))
+			return high
 		}
 	}
 	var result operand

@@ -84,6 +84,7 @@ func TestAgainstInterpreter(t *testing.T) {
 			for (uint i = LID; i < 90; i -= n) s = s * 3 + in[i];
 			for (uint i = 0, step = 0x0ffffff0u + LID; i < 0xe0000000u; i += step) s = s * 3 + in[i >> 24];
 			out[GID] = s; }`,
+		"a high half added thrice": `KERNEL { int h = mul_hi(in[GID], 12345677), x = clz(GID) + h + h + h; out[GID] = n + x + x + x; }`,
 		"bytes of a float": `KERNEL { float f = in[GID] * 1.1f; global char *p = (global char *)(out + 4 * GID);
 			p[0] = as_char4(f).x; *(global short *)(p + 2) = as_short2(f).x; out[4 * GID + 1] = as_char4(f).x + as_short2(f).x;
 			vstore_half(f, 4, (global half *)p); out[4 * GID + 3] = vload_half(0, (half *)&f) > 1; }`,

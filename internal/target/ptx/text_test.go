@@ -50,6 +50,7 @@ func TestSelection(t *testing.T) {
 		{name: "three lanes", body: "int3 v = ((global int4 *)in)[GID].xyz; out[GID] = v.x * v.y + v.z;", counts: map[string]int{"ld.global": 1}},
 		{name: "a counter that wraps", body: "uint i = -19u; do n = n * n + i; while ((i += 7) < -4u && n % 8); out[GID] = n;", counts: map[string]int{"nounroll": 1}},
 		{name: "a stride over the range", body: "int s = 0; for (int i = GID; i < n; i += get_global_size(0)) s += in[i]; out[GID] = s;", counts: map[string]int{"nc.u32": 5, "div": 0}},
+		{name: "high halves", body: "out[GID] = mul_hi(in[GID], n) + n / 7u;", counts: map[string]int{"mul.hi": 0}},
 		{name: "vload", body: "vstore4(vload4(GID, in), GID, out + 2);", counts: map[string]int{"nc.v4.u32": 1, "st.global.v2": 2}},
 		{name: "local memory", body: "scratch[LID] = n; WAIT; out[GID] = scratch[n];", counts: map[string]int{".shared.u32": 2, "cvta": 0, "bar.sync": 1}},
 		{name: "tables", body: "constant int a[3] = {1, 5, 7}, b[3] = {2, 4, 9}; out[GID] = a[n] + b[LID];", counts: map[string]int{"ld.const": 1, "ld.global.nc": 1}},
