@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	goruntime "runtime"
 	"runtime/pprof"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -88,6 +90,32 @@ func TestCancelSparesOtherLaunches(t *testing.T) {
 		plain.finish(t)
 		cancellable.finish(t)
 	})
+}
+
+// A busy kernel is compiled again and again, and a launch may run several of those builds.
+func TestCancelWhileTuning(t *testing.T) {
+	p := build(t, openOn(t, fastest()), `kernel void k(global uint *x, uint n) {
+		uint v = get_global_id(0);
+		for (uint i = 0; i < n; i++) v = v * v + i;
+		x[get_global_id(0)] = v;
+	}`)
+	const n = 16
+	got, want := make([]uint32, 1<<12), make([]uint32, 1<<12)
+	for id := range want {
+		want[id] = uint32(id)
+		for i := range uint32(n) {
+			want[id] = want[id]*want[id] + i
+		}
+	}
+	for range 10 {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+		if err := p.Run(ctx, "k", Range(len(got)), got, math.MaxUint32); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+		cancel()
+		ok(t, p.Run(t.Context(), "k", Range(len(got)), got, n))
+		equal(t, slices.Equal(got, want), true)
+	}
 }
 
 func TestDeadlineAtAnyMoment(t *testing.T) {

@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 	"weak"
+
+	"github.com/trefoil-cl/trefoil/internal/device/cuda/cudatest"
+	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
 func TestUseAfterClose(t *testing.T) {
@@ -71,7 +74,13 @@ func collectUntil(t *testing.T, what string, done func() bool) {
 }
 
 func TestCollector(t *testing.T) {
-	d := must(Open("cpu"))
+	p := runtime.NewPlatform(fastest()).WithCards(runtime.Cards{Find: cudatest.New(1).Cards})
+	for _, name := range []string{"cpu", "gpu"} {
+		t.Run(name, func(t *testing.T) { testCollector(t, must(open(p, name))) })
+	}
+}
+
+func testCollector(t *testing.T, d *Device) {
 	gone, owned := destruction(t, d), &d.session.owned
 	p, x := build(t, d, saxpy), make([]float32, 64)
 	ok(t, p.Run(t.Context(), "saxpy", Range(1), 1, x, must(NewBuffer[float32](d, 1))))

@@ -196,4 +196,5 @@ func (c *call) free() {
 		c.session.returnQueue(c.queue)
 	}
 	c.program.release()
+	c.program, c.slices = nil, nil // a queue may remember its last launch, and so c.output
 }
