@@ -134,7 +134,7 @@ func (s *server) handle(r *request, begin func(string)) *reply {
 func newPlatform(s setup) *runtime.Platform { return platformOf(newCPU(s)) }
 
 func newCPU(s setup) device.Device {
-	options := cpu.Options{Target: s.Target}
+	options := cpu.Options{Target: s.Target, Poison: true}
 	if s.OneThread {
 		options.Threads = 1
 	}
