@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/array"
+	"github.com/trefoil-cl/trefoil/internal/atomicfile"
 	"github.com/trefoil-cl/trefoil/internal/capture"
 )
 
@@ -123,37 +122,11 @@ func WriteFile(path string, data []byte, stdout io.Writer) error {
 		_, err := stdout.Write(data)
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a device or a pipe must stay one
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
 	if err := checkDirectory(path); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	if err := replaceFile(path, data); err != nil {
+	if err := atomicfile.WriteFile(path, data); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
-}
-
-// replaceFile does not wait for the disk, as renameio would: that can take longer than a whole build.
-func replaceFile(path string, data []byte) error {
-	temporary := filepath.Join(filepath.Dir(path), ".trefoil-"+strconv.FormatUint(rand.Uint64(), 36))
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if old, missing := os.Stat(path); missing == nil {
-		_ = file.Chmod(old.Mode().Perm()) // not every file system has modes
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary) // the first error is the one to tell
-	}
-	return err
 }

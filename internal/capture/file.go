@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/trefoil-cl/trefoil/internal/atomicfile"
 )
 
 const (
@@ -208,3 +210,6 @@ func (l *Launch) Encode(w io.Writer) error {
 	}
 	return archive.Close()
 }
+
+// Save writes the stored form to a file all at once, so that a failure leaves the old one.
+func (l *Launch) Save(path string) error { return atomicfile.Write(path, l.Encode) }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unicode"
+
+	"github.com/trefoil-cl/trefoil/internal/atomicfile"
 )
 
 // Dump is a directory of files about a build or a kernel. A nil Dump writes nothing, and calls none
@@ -76,7 +78,7 @@ func (d *Dump) put(name string, text func() string) {
 	path := filepath.Join(d.dir, name)
 	err := os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
-		err = os.WriteFile(path, []byte(text()), 0o666)
+		err = atomicfile.WriteFile(path, []byte(text()))
 	}
 	if err != nil {
 		reportDumpFailure(err)
