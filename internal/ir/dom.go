@@ -25,9 +25,8 @@ func Dominators(f *Func) *DomTree {
 	for i, b := range d.Order {
 		rank[b] = int32(i)
 	}
-	d.Parent[0] = 0
-	for changed := true; changed; {
-		changed = false
+	for first, changed := true, true; changed; first = false {
+		d.Parent[0], changed = 0, false
 		for _, b := range d.Order[1:] {
 			parent := NoBlock
 			walk++
@@ -50,13 +49,35 @@ func Dominators(f *Func) *DomTree {
 			changed = changed || d.Parent[b] != parent
 			d.Parent[b] = parent
 		}
+		// The first sweep passes over the edges that go back, and is right if each goes to a
+		// dominator. A second would walk the length of every loop.
+		if first {
+			if d.number(); d.reducible(f, rank) {
+				return d
+			}
+		}
 	}
-	d.Parent[0] = NoBlock
+	clear(d.size)
+	for b := range d.firstChild {
+		d.firstChild[b] = NoBlock
+	}
 	d.number()
 	return d
 }
 
+func (d *DomTree) reducible(f *Func, rank []int32) bool {
+	for _, b := range d.Order[1:] {
+		for _, pred := range f.Blocks[b].Preds {
+			if rank[pred] > rank[b] && !d.Dominates(b, pred) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func (d *DomTree) number() {
+	d.Parent[0] = NoBlock
 	for _, b := range slices.Backward(d.Order) {
 		d.size[b]++
 		if parent := d.Parent[b]; parent != NoBlock {

@@ -119,7 +119,9 @@ func (v *validator) checkPointerType() {
 	}
 	v.require(t.pointee() == 0 || view.IsType(v.Def(t.pointee()).Op), "operand 2 must be a type")
 	for depth := 0; t.Op == spirv.OpTypePointer || t.Op == spirv.OpTypeArray; depth++ {
-		v.require(depth <= maxNesting, "a pointer type can lead back to itself only through a struct, and cannot be nested this deep")
+		if depth > maxNesting {
+			v.fail("a pointer type is nested deeper than the limit of %d, or leads back to itself other than through a struct", maxNesting)
+		}
 		if t.Op == spirv.OpTypeArray {
 			t = v.typ(spirv.ID(t.Args[0]))
 		} else {

@@ -142,18 +142,42 @@ func findDominators(entry *block) {
 	order := postorder(entry)
 	entry.dominator = entry
 	below := order[:len(order)-1]
-	for changed := true; changed; {
-		changed = false
-		for _, b := range slices.Backward(below) {
-			var dominator *block
-			for _, p := range slices.Backward(b.predecessors) { // the deepest first, as a rule, so that each walk is short
-				if p.dominator != nil {
-					dominator = commonDominator(dominator, p)
-				}
-			}
-			changed = changed || dominator != b.dominator
-			b.dominator = dominator
+	sweepDominators(below)
+	numberDominators(entry, below)
+	// That passed over the edges that go back, and is right if each goes to a dominator. A second
+	// sweep would walk the length of every loop.
+	if slices.ContainsFunc(below, hasSideEntry) {
+		for changed := true; changed; {
+			changed = sweepDominators(below)
 		}
+		numberDominators(entry, below)
+	}
+}
+
+func hasSideEntry(b *block) bool {
+	return slices.ContainsFunc(b.predecessors, func(p *block) bool {
+		return p.postorder != 0 && p.postorder < b.postorder && !b.dominates(p)
+	})
+}
+
+func sweepDominators(below []*block) (changed bool) {
+	for _, b := range slices.Backward(below) {
+		var dominator *block
+		for _, p := range slices.Backward(b.predecessors) { // the deepest first, as a rule, so that each walk is short
+			if p.dominator != nil {
+				dominator = commonDominator(dominator, p)
+			}
+		}
+		changed = changed || dominator != b.dominator
+		b.dominator = dominator
+	}
+	return changed
+}
+
+func numberDominators(entry *block, below []*block) {
+	entry.size = 0
+	for _, b := range below {
+		b.size = 0
 	}
 	// A block's place is first counted from its dominator's.
 	for _, b := range below {
