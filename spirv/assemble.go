@@ -39,12 +39,14 @@ func Assemble(text []byte) (*Module, error) {
 		return nil, errors.New("this is a binary module, not assembly text")
 	}
 	a := &assembler{text: string(text), module: Module{Bound: 1}, ids: map[string]ID{}, numbered: map[ID]bool{}}
-	a.module.Instructions = make([]Instruction, 0, bytes.Count(text, []byte(" Op")))
+	a.module.Instructions = make([]Instruction, 0, min(bytes.Count(text, []byte(" Op")), maxInstructions))
 	a.reserveNumbers()
 	a.lexer = asmtext.NewLexer(a.text)
 	err := a.header()
 	for err == nil && a.lexer.Peek().Text != "" {
-		err = a.instruction()
+		if err = checkCount(len(a.module.Instructions) + 1); err == nil {
+			err = a.instruction()
+		}
 	}
 	if err != nil {
 		line, column := asmtext.Position(a.text, a.token.Offset)

@@ -48,6 +48,9 @@ func Decode(data []byte) (*Module, error) {
 	for at := headerWords; at < len(words) && words[at]>>16 != 0; at += int(words[at] >> 16) {
 		count++
 	}
+	if err := checkCount(count); err != nil {
+		return nil, err
+	}
 	m.Instructions = make([]Instruction, 0, count)
 	var scanner grammar.Scanner
 	for at := headerWords; at < len(words); at += int(words[at] >> 16) {
@@ -64,6 +67,16 @@ func Decode(data []byte) (*Module, error) {
 		return nil, fmt.Errorf("the module is truncated: its %d bytes are not a whole number of 4-byte words", len(data))
 	}
 	return m, nil
+}
+
+// maxInstructions bounds the memory of a module: an instruction may take ten times its size in a file.
+const maxInstructions = 1 << 23
+
+func checkCount(instructions int) error {
+	if instructions > maxInstructions {
+		return fmt.Errorf("the module exceeds the limit of %d instructions", maxInstructions)
+	}
+	return nil
 }
 
 // notBinary says what data is instead of a binary module.
@@ -117,6 +130,9 @@ func decodeInstruction(words []uint32) (Instruction, error) {
 // Encode returns m in binary form, little-endian. It fails if m is not well formed.
 func (m *Module) Encode() ([]byte, error) {
 	if err := m.check(); err != nil {
+		return nil, err
+	}
+	if err := checkCount(len(m.Instructions)); err != nil {
 		return nil, err
 	}
 	size := headerWords

@@ -97,3 +97,11 @@ func TestEncodeErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestTooManyInstructions(t *testing.T) {
+	const header, nop = "\x03\x02\x23\x07\x00\x00\x01\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00", "\x00\x00\x01\x00"
+	_, err := spirv.Decode([]byte(header + strings.Repeat(nop, 1<<23+1)))
+	if err == nil || !strings.Contains(err.Error(), "limit of 8388608 instructions") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -74,6 +74,7 @@ func TestICD(t *testing.T) {
 	t.Run("virtualenv", func(t *testing.T) { testVirtualenv(t, trefoil) })
 	t.Run("doctor", func(t *testing.T) { testDoctor(t, trefoil) })
 	t.Run("mpi", testMPI)
+	t.Run("source", func(t *testing.T) { testHost(t, "testdata/source.c", nil) })
 	t.Run("api", func(t *testing.T) {
 		testHost(t, "testdata/api.c", map[string]string{"printing": "host, kernel 1, host"})
 	})

@@ -5,11 +5,11 @@ package main
 // This file has the entry points of programs.
 
 import (
-	"bytes"
 	"strings"
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/cl"
+	"github.com/trefoil-cl/trefoil/internal/clc/pp"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 )
 
@@ -31,8 +31,8 @@ func clCreateProgramWithSource(c *runtime.Context, count uint32, pieces **byte, 
 			if err := affordable(list(lengths, count)[i]); err != nil {
 				return nil, err
 			}
-			// Many applications count the NUL at the end of each string.
-			source.Write(bytes.TrimRight(memory(piece, list(lengths, count)[i]), "\x00"))
+			// Each string may be a file with its own encoding, and many applications count its NUL.
+			source.WriteString(pp.Decode(string(memory(piece, list(lengths, count)[i]))))
 		}
 	}
 	return c.NewProgram(sourceName, source.String()), nil

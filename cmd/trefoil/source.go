@@ -3,6 +3,7 @@ package main
 // This file reads and builds the program that a command names.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -36,8 +37,14 @@ func readSource(path string) (compile.Source, error) {
 		defer file.Close()
 		name = path
 	}
-	text, err := io.ReadAll(io.LimitReader(file, diag.MaxSourceBytes+1)) // the compiler names the limit
-	return compile.Source{Name: name, Text: string(text)}, err
+	if info, err := file.Stat(); err == nil && info.Size() > load.MaxFileBytes {
+		return compile.Source{}, load.CheckSize(name, info.Size())
+	}
+	text, err := io.ReadAll(io.LimitReader(file, load.MaxFileBytes+1))
+	if err := cmp.Or(err, load.CheckSize(name, int64(len(text)))); err != nil {
+		return compile.Source{}, err
+	}
+	return compile.Source{Name: name, Text: string(text)}, nil
 }
 
 // buildSources compiles and links, and shows the log.

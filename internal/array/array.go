@@ -104,15 +104,38 @@ func TypeOf(decl *ir.DeclType) (*Type, error) {
 	if decl.Kind == ir.DeclVoid {
 		return Vector(Uint8, 1), nil
 	}
+	if countLeaves(decl, map[*ir.DeclType]int64{}) > maxSlots {
+		return nil, fmt.Errorf("%s exceeds the limit of %d numbers in one element", decl.Name, maxSlots)
+	}
 	t := &Type{decl: decl}
-	t.addSlots(decl, 0)
-	switch {
-	case len(t.slots) == 0:
+	if t.addSlots(decl, 0); len(t.slots) == 0 {
 		return nil, fmt.Errorf("%s has no members", decl.Name)
-	case len(t.slots) > maxSlots:
-		return nil, fmt.Errorf("%s holds more than %d numbers", decl.Name, maxSlots)
 	}
 	return t, nil
+}
+
+// countLeaves bounds every walk over an element, without making one: structs may double at each level.
+// An empty part counts as a number, and a union as its fullest member. It stops just above maxSlots.
+func countLeaves(decl *ir.DeclType, known map[*ir.DeclType]int64) (n int64) {
+	if n, ok := known[decl]; ok {
+		return n
+	}
+	switch decl.Kind {
+	case ir.DeclStruct:
+		for _, field := range decl.Fields {
+			n += countLeaves(field.Type, known)
+		}
+	case ir.DeclUnion:
+		for _, field := range decl.Fields {
+			n = max(n, countLeaves(field.Type, known))
+		}
+	case ir.DeclArray:
+		n = min(decl.Count, maxSlots+1) * countLeaves(decl.Elem, known)
+	default:
+		n = decl.Count
+	}
+	known[decl] = min(max(n, 1), maxSlots+1)
+	return known[decl]
 }
 
 // Vector returns the type of 1, 2, 4, 8 or 16 lanes of a scalar.
@@ -129,7 +152,7 @@ func (t *Type) addSlots(decl *ir.DeclType, offset int) {
 			t.addSlots(field.Type, offset+int(field.Offset))
 		}
 	case ir.DeclArray:
-		for i := int64(0); i < decl.Count && decl.Elem.Size > 0 && len(t.slots) <= maxSlots; i++ {
+		for i := int64(0); i < decl.Count; i++ {
 			t.addSlots(decl.Elem, offset+int(i*decl.Elem.Size))
 		}
 	default:

@@ -88,6 +88,7 @@ func TestDecodeNPY(t *testing.T) {
 		{short, npy("'<i2'", "False", "(2, 3)", six...), "3x2: 1, 2, 3, 4, 5, 6"},
 		{short, npy("'<i2'", "True", "(2L, 3L)", six...), "3x2: 1, 3, 5, 2, 4, 6"},
 		{short, npy("'>i2'", "False", "(2,)", 1, 0, 0, 2), "2: 256, 2"},
+		{short, npy("'>i2'", "True", "(2, 1, 3)", six...), "3x1x2: 256, 768, 1280, 512, 1024, 1536"},
 		{short, npy("'<i2'", "False", "()", 7, 0), "1: 7"},
 		{nil, npy("'|b1'", "False", "(2,)", 1, 0), "2: 1, 0"},
 		{short3, npy("'<i2'", "True", "(2, 3)", six...), "2: (1, 3, 5), (2, 4, 6)"},
@@ -209,6 +210,17 @@ func TestListsFromSpreadsheets(t *testing.T) {
 		a, err := ParseList(Vector(Float32, 1), text)
 		if err == nil && a.String() != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v and %v, want %s", text, a, err, want)
+		}
+	}
+}
+
+func TestStructsThatDouble(t *testing.T) {
+	for _, decl := range []*ir.DeclType{{Kind: ir.DeclStruct}, Vector(Uint8, 1).decl} {
+		for range 38 {
+			decl = &ir.DeclType{Kind: ir.DeclStruct, Size: 2 * decl.Size, Fields: []ir.DeclField{{Type: decl}, {Type: decl, Offset: decl.Size}}}
+		}
+		if _, err := TypeOf(decl); err == nil || !strings.Contains(err.Error(), "limit of 4194304 numbers") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

@@ -4,7 +4,7 @@ package check
 // access, or give an uninitialised variable a value.
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -55,7 +55,7 @@ func hasAnyPrefix(name string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// maxInlined bounds a function's values: a tree of calls that reach a barrier may double at each level.
+// maxInlined bounds the values that inlining copies: a tree of calls that reach a barrier may double at each level.
 const maxInlined = 1 << 21
 
 func prepare(kernel *ir.Func) (*prepared, error) {
@@ -79,7 +79,7 @@ func prepare(kernel *ir.Func) (*prepared, error) {
 	}
 	declare := &ir.Func{Name: "declare", Params: []ir.Param{{Type: ir.Ptr(ir.SpacePrivate)}}}
 	p.roles[declare] = roleDeclare
-	inlined := map[*ir.Func]bool{}
+	inlined, copied := map[*ir.Func]bool{}, 0
 	for _, f := range ir.Reachable(root).Funcs {
 		if !f.Defined() {
 			continue
@@ -98,9 +98,14 @@ func prepare(kernel *ir.Func) (*prepared, error) {
 		}
 		inlined[f] = meets || !user[f]
 		p.promoteScalars(f, declare)
-		opt.InlineCalls(f, func(callee *ir.Func) bool { return inlined[callee] && f.NumValues() < maxInlined })
-		if f.NumValues() >= maxInlined {
-			return nil, errors.New("the functions that reach a barrier are too large to inline")
+		opt.InlineCalls(f, func(callee *ir.Func) bool {
+			if inlined[callee] {
+				copied += callee.NumValues()
+			}
+			return inlined[callee] && copied <= maxInlined
+		})
+		if copied > maxInlined {
+			return nil, fmt.Errorf("the functions that reach a barrier must be inlined, but their copies exceed the limit of %d instructions", maxInlined)
 		}
 		f.SortBlocks()
 	}

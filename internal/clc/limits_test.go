@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/trefoil-cl/trefoil/internal/clc"
+	"github.com/trefoil-cl/trefoil/internal/clc/check"
 	"github.com/trefoil-cl/trefoil/internal/clc/lang"
 	"github.com/trefoil-cl/trefoil/internal/clc/pp"
 	"github.com/trefoil-cl/trefoil/internal/clc/syntax"
@@ -48,6 +49,11 @@ func TestLimits(t *testing.T) {
 		{"assignments", syntax.MaxDepth, nested(function+"return ", "x = ", "1", "", "; }")},
 		{"conditionals", syntax.MaxDepth, nested(function+"return ", "x ? 1 : ", "2", "", "; }")},
 		{"else-ifs", syntax.MaxDepth, nested(function, "if (x) x++; else ", ";", "", "return x; }")},
+		{"commas", syntax.MaxDepth, nested(function+"return x", ", x++", "", "", "; }")},
+		{"swizzles", syntax.MaxDepth, nested(function+"return ((int2)x)", ".yx", ".x", "", "; }")},
+		{"overloads", check.MaxOverloads, func(n int) string {
+			return numbered("struct s%[2]d; __attribute__((overloadable)) void f(struct s%[2]d *);", n)
+		}},
 		{"pointers", types.MaxDepth, nested("typedef int ", "*", "x;", "", "")},
 		{"typedefs", types.MaxDepth, func(n int) string { return "typedef int t0;" + numbered("typedef t%[2]d t%[3]d[1];", n) }},
 		{"structs", types.MaxDepth, func(n int) string {

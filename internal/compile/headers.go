@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/clc/pp"
-	"github.com/trefoil-cl/trefoil/internal/diag"
 )
 
 type headerFinder struct {
@@ -101,8 +100,8 @@ func readHeader(files fs.FS, path string) (string, error) {
 		return "", fs.ErrNotExist
 	case !info.Mode().IsRegular(): // a device or a pipe may never end
 		return "", fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > diag.MaxSourceBytes:
-		return "", fmt.Errorf("%s exceeds the limit of %d MiB", path, (diag.MaxSourceBytes+1)>>20)
+	case info.Size() > pp.MaxSourceBytes:
+		return "", fmt.Errorf("%s exceeds the limit of %d MiB", path, pp.MaxSourceBytes>>20)
 	}
 	text, err := read(path)
 	return string(text), err

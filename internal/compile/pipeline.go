@@ -139,9 +139,15 @@ func (p *Program) Kernel(kernel *ir.Func, facts abi.Facts) (*ir.Module, error) {
 	return p.run(passes, kernel, facts)
 }
 
+// tooManyOperands is the panic of a phi that outgrows ir.MaxArgs. Passes merge blocks, so it cannot be foreseen.
+const tooManyOperands = "ir: an instruction has more than 65535 operands"
+
 func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Module, err error) {
 	name, function := "extract", kernel.Name
 	fault := func(cause any) error {
+		if cause == tooManyOperands {
+			return fmt.Errorf("in function '%s', the branches that meet at one place exceed the limit of %d", function, ir.MaxArgs)
+		}
 		return p.Faults.Add(facts, "in pass '%s' on function '%s': %v", name, function, cause)
 	}
 	defer func() {

@@ -1,7 +1,8 @@
 package compile
 
-// This file checks all that the kernels reach: it is defined, and it does not recurse. What no
-// kernel reaches is never compiled, and large programs carry plenty of it.
+// This file checks all that the kernels reach: it is defined, does not recurse, and is within the
+// limits that passes rely on. What no kernel reaches is never compiled, and large programs carry
+// plenty of it.
 
 import (
 	"slices"
@@ -21,11 +22,12 @@ type reachChecker struct {
 	*linker
 	path    []*ir.Func
 	depths  map[*ir.Func]int // the longest chain of calls from each
+	loops   map[*ir.Func]int // the deepest nest of loops in each, with those of its callees
 	visited map[*ir.Global]bool
 }
 
 func (l *linker) checkReachable() {
-	c := reachChecker{linker: l, depths: map[*ir.Func]int{}, visited: map[*ir.Global]bool{}}
+	c := reachChecker{linker: l, depths: map[*ir.Func]int{}, loops: map[*ir.Func]int{}, visited: map[*ir.Global]bool{}}
 	for _, kernel := range l.module.Kernels() {
 		if c.depths[kernel] == 0 {
 			c.visit(kernel)
@@ -46,11 +48,16 @@ func (c *reachChecker) locIn(f *ir.Func, pos diag.Pos) diag.Loc {
 
 func (c *reachChecker) visit(f *ir.Func) {
 	c.path, c.depths[f] = append(c.path, f), onPath
-	depth := 0
+	depth, loops, nests := 0, 0, loopDepths(f)
 	for b := range f.Blocks {
+		around, inner := 0, 0
+		if nests != nil {
+			around = int(nests[b])
+		}
 		for _, v := range f.Blocks[b].Values {
 			if f.Op(v) == ir.OpCall && f.Callee(v).Linkage != ir.Builtin {
 				depth = max(depth, c.call(f, f.Callee(v), f.Instr(v).Pos))
+				inner = max(inner, c.loops[f.Callee(v)])
 			}
 			for _, arg := range f.Args(v) {
 				if f.Op(arg) == ir.OpGlobal && !c.visited[f.Global(arg)] {
@@ -58,8 +65,19 @@ func (c *reachChecker) visit(f *ir.Func) {
 				}
 			}
 		}
+		if loops <= MaxLoopDepth && inner <= MaxLoopDepth && around+inner > MaxLoopDepth {
+			c.r.Errorf(c.locOfBlock(f, b), "loops are nested deeper than the limit of %d, with those of called functions", MaxLoopDepth)
+		}
+		loops = max(loops, around+inner)
 	}
-	c.path, c.depths[f] = c.path[:len(c.path)-1], depth+1
+	if c.path, c.depths[f] = c.path[:len(c.path)-1], depth+1; loops > 0 {
+		c.loops[f] = loops
+	}
+}
+
+func (c *reachChecker) locOfBlock(f *ir.Func, b int) diag.Loc {
+	values := f.Blocks[b].Values
+	return c.locIn(f, f.Instr(values[len(values)-1]).Pos)
 }
 
 // call checks a call, and returns the callee's depth.

@@ -11,6 +11,17 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
 )
 
+// MaxFileBytes bounds a program's file of any kind.
+const MaxFileBytes = 128 << 20
+
+// CheckSize refuses a file that is larger than MaxFileBytes.
+func CheckSize(name string, size int64) error {
+	if size > MaxFileBytes {
+		return fmt.Errorf("%s exceeds the limit of %d MiB for a program's file", name, MaxFileBytes>>20)
+	}
+	return nil
+}
+
 // Sources compiles OpenCL C and SPIR-V, and links them. The error joins those of all the sources.
 func Sources(sources []compile.Source, buildArgs []string, library bool) (program *compile.Program, log string, err error) {
 	options, err := compile.ParseArgs(buildArgs)

@@ -3,14 +3,13 @@ package load
 // This file tells SPIR-V from OpenCL C, and reads it as binary or text.
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
+	"github.com/trefoil-cl/trefoil/internal/clc/pp"
 	"github.com/trefoil-cl/trefoil/internal/compile"
-	"github.com/trefoil-cl/trefoil/internal/diag"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
 	"github.com/trefoil-cl/trefoil/internal/spirv/asmtext"
 	"github.com/trefoil-cl/trefoil/internal/spirv/validate"
@@ -43,17 +42,28 @@ func isSPIRV(source compile.Source) bool {
 	return false
 }
 
+// assemblyText returns a file as UTF-8, or nothing if it is not text.
+func assemblyText(source compile.Source) string {
+	if spirv.IsBinary([]byte(source.Text[:min(len(source.Text), 4)])) {
+		return ""
+	}
+	if text := pp.Decode(source.Text); !strings.Contains(text, "\x00") {
+		return text
+	}
+	return ""
+}
+
 // ParseModule reads a binary module or assembly text.
 func ParseModule(source compile.Source) (f *Module, err error) {
 	f = &Module{Name: source.Name}
-	switch data := []byte(source.Text); {
-	case len(data) > diag.MaxSourceBytes:
-		err = fmt.Errorf("the file is larger than %d bytes", diag.MaxSourceBytes)
-	case spirv.IsBinary(data) || len(data) == 0 || bytes.IndexByte(data, 0) >= 0:
-		f.Module, err = spirv.Decode(data)
-	default:
-		f.text = source.Text
-		f.Module, err = spirv.Assemble(data)
+	if err := CheckSize(source.Name, int64(len(source.Text))); err != nil {
+		return f, err
+	}
+	if text := assemblyText(source); text != "" {
+		f.text = text
+		f.Module, err = spirv.Assemble([]byte(text))
+	} else {
+		f.Module, err = spirv.Decode([]byte(source.Text))
 	}
 	return f, f.Locate(err)
 }

@@ -45,6 +45,7 @@ type inliner struct {
 	optimise bool
 	budget   int
 	growth   int
+	moved    int      // instructions of convergent functions that have one caller
 	refused  *ir.Func // a function that had to be inlined, and could not
 }
 
@@ -112,8 +113,14 @@ func (in *inliner) admit(f *ir.Func, call ir.Value, cold bool) bool {
 	switch {
 	case !target.Defined(), !c.convergent && (!in.optimise || target.Inline == ir.InlineNever):
 		return false
-	case c.cost <= tinyCallee, c.convergent && c.calls == 1:
+	case c.cost <= tinyCallee:
 		return true
+	case c.convergent && c.calls == 1:
+		// This counts apart from growth, which calls that need no inlining may have used up.
+		if in.moved += c.cost; in.moved > maxInlineGrowth {
+			in.refused = target
+		}
+		return in.refused == nil
 	case in.growth+c.cost > maxInlineGrowth:
 		if c.convergent {
 			in.refused = target

@@ -1,7 +1,10 @@
 package runtime
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"strings"
 	"testing"
@@ -100,4 +103,39 @@ func TestStoredObjectsLink(t *testing.T) {
 	for _, inputs := range [][]*Program{stored, {stored[0], fresh[1], fresh[2]}, {fresh[0], stored[1], stored[2]}} {
 		f.equal(f.answerOf(f.reload(must(f.context.Link(inputs, "")))), int32(42))
 	}
+}
+
+// FuzzBinary checks that any binary is refused, fails to build with a reason, or builds. It mends
+// the checksum, which would stop every change.
+func FuzzBinary(fuzz *testing.F) {
+	fuzz.Add(must(os.ReadFile("testdata/version1.bin")))
+	fuzz.Add(must(os.ReadFile("testdata/version2.bin")))
+	seeds := newFixture(fuzz)
+	for _, source := range []string{
+		"kernel void k(global int *p) { *p = 1; }",
+		"typedef struct { char c; float2 f[2]; } s; constant s t = {1}; kernel void k(global s *p, s q) { *p = q.c ? t : q; }",
+		"kernel void k(global float4 *p, image2d_t i) { local int l[4]; for (int n = 0; n < l[1]; n++) p[n] = sin(read_imagef(i, (int2)n)); }",
+	} {
+		fuzz.Add(seeds.build(source, "").Binary())
+	}
+	fuzz.Fuzz(func(t *testing.T, data []byte) {
+		if data = bytes.Clone(data); len(data) >= binaryHeaderSize {
+			binary.LittleEndian.PutUint32(data[binaryHeaderSize-4:], crc32.ChecksumIEEE(data[binaryHeaderSize:]))
+		}
+		f := newFixture(t)
+		p, err := f.load(data)
+		if err != nil {
+			return
+		}
+		defer func() { f.ok(p.Release()) }()
+		if err := p.Build("", nil); err != nil {
+			if log := fmt.Sprint(err, must(p.BuildInfo(f.device, cl.ProgramBuildLog))); strings.Contains(log, "internal compiler error") {
+				t.Fatal(log)
+			}
+			return
+		}
+		for _, k := range must(p.NewKernels()) {
+			f.ok(k.Release())
+		}
+	})
 }

@@ -56,6 +56,8 @@ type importer struct {
 	entries []entry // for each instruction
 	at      int     // the index of the instruction that is being translated
 
+	constantBytes, constantParts int64 // spent so far
+
 	physical32  bool
 	hasPacked   bool // some struct is packed, so an access that states no alignment may have none
 	exact       bool // it was written with ExportOptions.Exact

@@ -12,9 +12,19 @@ import (
 	"github.com/trefoil-cl/trefoil/spirv"
 )
 
-// maxInitialiser bounds the bytes of a constant that is not null. Constants share their parts, so a
-// small module can describe a huge one.
-const maxInitialiser = 1 << 28
+// Limits on all the constants of a module that are not null. They share their parts, so a small
+// module can describe huge ones.
+const (
+	maxConstantBytes = 128 << 20
+	maxConstantParts = 1 << 24 // that are written out or copied
+	partsPerAddress  = 8       // for the room that one takes
+)
+
+func (im *importer) spendParts(n int64) {
+	if im.constantParts += n; im.constantParts > maxConstantParts {
+		im.fail("constants exceed the limit of %d parts in a module", maxConstantParts)
+	}
+}
 
 // constant is a value that is known before the program runs. The zero constant is null in every type.
 type constant struct {
@@ -175,6 +185,7 @@ func (im *importer) withPart(c *constant, t *typ, path []uint32, id uint32) *con
 	if t.count > mostParts {
 		im.fail("a constant that is not null may have at most %d parts", mostParts)
 	}
+	im.spendParts(t.count)
 	parts := slices.Clone(c.parts)
 	if parts == nil {
 		parts = slices.Repeat([]*constant{c.part(0)}, int(t.count))
@@ -285,22 +296,24 @@ func (im *importer) initialise(g *ir.Global, c *constant, t *typ) {
 	if c.parts == nil && c.bits == 0 && c.base == nil {
 		return
 	}
-	if t.size > maxInitialiser {
-		im.fail("a constant of %d bytes is larger than the limit of %d", t.size, maxInitialiser)
+	if im.constantBytes += t.size; im.constantBytes > maxConstantBytes {
+		im.fail("constants exceed the limit of %d MiB in a module", maxConstantBytes>>20)
 	}
 	g.Init = make([]byte, t.size)
-	writeConstant(g, 0, c, t)
+	im.writeConstant(g, 0, c, t)
 }
 
-func writeConstant(g *ir.Global, offset int64, c *constant, t *typ) {
+func (im *importer) writeConstant(g *ir.Global, offset int64, c *constant, t *typ) {
+	im.spendParts(1)
 	switch {
 	case t.size == 0:
 	case c.base != nil:
+		im.spendParts(partsPerAddress)
 		g.Relocs = append(g.Relocs, ir.Reloc{Offset: offset, Target: c.base, Addend: int64(c.bits)})
 	case c.parts != nil:
 		for i, part := range c.parts {
 			inner, at := t.part(int64(i))
-			writeConstant(g, offset+at, part, inner)
+			im.writeConstant(g, offset+at, part, inner)
 		}
 	case c.bits != 0:
 		var word [8]byte

@@ -209,6 +209,32 @@ func TestImportRefusals(t *testing.T) {
 	}
 }
 
+func TestImportLimits(t *testing.T) {
+	// doubling makes %twin0, of type %pair0, 2^n times as large, and a variable of it.
+	doubling := func(n int, first string) string {
+		for i := range n {
+			first += fmt.Sprintf("\n%%pair%d = OpTypeArray %%pair%d %%2; %%twin%[1]d = OpConstantComposite %%pair%[1]d %%twin%[2]d %%twin%[2]d", i+1, i)
+		}
+		return first + fmt.Sprintf("\n%%ptable = OpTypePointer CrossWorkgroup %%pair%d; %%table = OpVariable %%ptable CrossWorkgroup %%twin%[1]d", n)
+	}
+	const one = `%pair0 = OpTypeStruct %int; %twin0 = OpConstantComposite %pair0 %1`
+	inserts := `%many = OpConstant %int 65536; %line = OpTypeArray %int %many; %line0 = OpConstantNull %line`
+	for i := range 300 {
+		inserts += fmt.Sprintf("\n%%line%d = OpSpecConstantOp %%line CompositeInsert %%1 %%line%d %[2]d", i+1, i)
+	}
+	for _, c := range []struct{ types, want string }{
+		{doubling(30, one), "limit of 128 MiB"},
+		{doubling(24, one), "limit of 16777216 parts"},
+		{inserts, "limit of 16777216 parts"},
+		{doubling(60, one), "limit of 1099511627776 bytes"},
+		{doubling(300, `%pair0 = OpTypeStruct; %twin0 = OpConstantNull %pair0`), "255"},
+	} {
+		if _, log, _ := compile.Import("k.spv", assembleText(t, snippet{types: c.types}.text()), nil, nil); !strings.Contains(log, c.want) {
+			t.Errorf("the log lacks %q:\n%s", c.want, log)
+		}
+	}
+}
+
 func FuzzImport(f *testing.F) {
 	seeds := slices.Clone(snippets)
 	for _, r := range refusals {

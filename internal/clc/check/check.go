@@ -35,6 +35,8 @@ type checker struct {
 	dead        int // within code that a constant condition rules out
 	expanded    int // initialisers made by designator ranges
 
+	staticData, privateData int64 // bytes of initialisers that were worked out
+
 	exprs    slab.Slab[typed.Expr]
 	parts    slab.Slab[typed.Parts]
 	lists    slab.Slab[*typed.Expr]

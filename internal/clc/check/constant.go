@@ -312,30 +312,39 @@ func (v *value) store(bytes []byte, t types.Type) {
 	}
 }
 
-// constantData returns the memory that some initialisers make, or else the first that is not constant.
-func constantData(inits []typed.Init) (_ *typed.Data, culprit *typed.Expr) {
+// known is the value of a constant initialiser: a scalar or vector, or a part of another object.
+type known struct {
+	value
+	from   *typed.Data
+	offset int64
+}
+
+// knownValue takes nil for zeros.
+func knownValue(x *typed.Expr) (k known, ok bool) {
+	switch {
+	case x == nil:
+		ok = true
+	case !x.Type.IsAggregate():
+		k.value, ok = evaluate(x)
+	case x.Op == typed.Load:
+		k.from, k.offset, ok = contents(x.X)
+	}
+	return k, ok
+}
+
+// constantData returns the size bytes that some initialisers make, or else the first that is not constant.
+func constantData(inits []typed.Init, size int64) (_ *typed.Data, culprit *typed.Expr) {
 	var data typed.Data
 	for _, init := range inits {
-		var v value
-		var from *typed.Data
-		var offset int64
-		x, ok := init.Value, true
-		switch {
-		case x == nil:
-		case !x.Type.IsAggregate():
-			v, ok = evaluate(x)
-		case x.Op == typed.Load:
-			from, offset, ok = contents(x.X)
-		default:
-			ok = false
-		}
+		x := init.Value
+		v, ok := knownValue(x)
 		if !ok {
 			return nil, x
 		}
-
-		if end := int(init.Offset + init.Size); end > len(data.Bytes) {
-			data.Bytes = append(data.Bytes, make([]byte, end-len(data.Bytes))...)
+		if data.Bytes == nil && size > 0 {
+			data.Bytes = make([]byte, size)
 		}
+		from, offset := v.from, v.offset
 		bytes := data.Bytes[init.Offset:][:init.Size]
 		clear(bytes)
 		var relocs []typed.Reloc

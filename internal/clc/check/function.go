@@ -17,6 +17,9 @@ import (
 // MaxParams bounds the parameters of a function and the arguments of a call.
 const MaxParams = 1 << 12
 
+// MaxOverloads bounds the functions of one name, each of which is compared with those before it.
+const MaxOverloads = 1 << 12
+
 // function is the state of the checker within one function.
 type function struct {
 	fn         *typed.Func
@@ -90,6 +93,8 @@ func (c *checker) declareFunction(decl *syntax.Decl, d *syntax.Declarator, t typ
 	f, funcs := fresh, c.functionsNamed(d.Name)
 	if old := c.earlierDeclaration(*funcs, fresh); old != nil {
 		f = old
+	} else if len(*funcs) == MaxOverloads {
+		c.errorf(d.Name, "'%s' exceeds the limit of %d overloads", f.Name, MaxOverloads)
 	} else {
 		*funcs, c.declared = append(*funcs, f), append(c.declared, f)
 	}

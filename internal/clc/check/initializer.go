@@ -15,6 +15,10 @@ import (
 // MaxRangeElements bounds the initialisers that all the designators [a ... b] of a unit stand for.
 const MaxRangeElements = 1 << 22
 
+// MaxInitialData bounds the bytes that initialisers write, in all the variables of a unit that are not
+// private. Those of a variable count up to the last that is given.
+const MaxInitialData = 128 << 20
+
 // largestPrivateData bounds the private variables whose initial bytes are worked out in advance.
 const largestPrivateData = 1 << 20
 
@@ -85,11 +89,22 @@ func (c *checker) initialize(v *typed.Var, e *syntax.Expr) {
 		}
 		return
 	}
-	if !v.Static && v.Type.Size() > largestPrivateData {
+	switch cost := in.cost(); {
+	case v.Static && c.staticData+cost > MaxInitialData:
+		if c.staticData <= MaxInitialData { // once is enough
+			c.errorf(e.First, "initializers exceed the limit of %d MiB in a program", MaxInitialData>>20)
+		}
+		c.staticData, v.Data = MaxInitialData+1, &typed.Data{}
+		return
+	case v.Static:
+		c.staticData += cost
+	case v.Type.Size() > largestPrivateData || c.privateData+cost > MaxInitialData:
 		v.Init = in.inits
 		return
+	default:
+		c.privateData += cost
 	}
-	data, culprit := constantData(in.inits)
+	data, culprit := constantData(in.inits, in.reach)
 	if v.Data = data; !v.Static {
 		v.Init = in.inits
 	} else if data == nil {
@@ -103,6 +118,14 @@ func (c *checker) initialize(v *typed.Var, e *syntax.Expr) {
 			v.Value = x
 		}
 	}
+}
+
+// cost is the bytes that constantData makes or writes, whichever is more.
+func (in *initializer) cost() (written int64) {
+	for _, init := range in.inits {
+		written += init.Size
+	}
+	return max(written, in.reach)
 }
 
 func (c *checker) initialValue(x *typed.Expr, t types.Type) *typed.Expr {
@@ -359,7 +382,7 @@ func (in *initializer) repeatRanges(path []cursor, at syntax.Tok) {
 			continue
 		}
 		stores := in.inits[cur.firstInit:]
-		if _, culprit := constantData(stores); culprit != nil && (culprit.Op != typed.Load || culprit.X.Op != typed.Variable) {
+		if slices.ContainsFunc(stores, cannotRepeat) {
 			in.fail(at, "a designator range needs a constant or a variable")
 			continue
 		}
@@ -368,6 +391,7 @@ func (in *initializer) repeatRanges(path []cursor, at syntax.Tok) {
 			continue
 		}
 		elem := cur.aggregate.Elem()
+		in.inits = slices.Grow(in.inits, int(repeats)*len(stores))
 		for n := int64(1); n <= repeats; n++ {
 			for _, s := range stores {
 				in.store(s.Offset+n*elem.Size(), s.Size, s.Value)
@@ -378,4 +402,11 @@ func (in *initializer) repeatRanges(path []cursor, at syntax.Tok) {
 			path[inner].offset += repeats * elem.Size()
 		}
 	}
+}
+
+// cannotRepeat reports whether a store's value may differ, or have an effect, each time it is computed.
+func cannotRepeat(init typed.Init) bool {
+	x := init.Value
+	_, ok := knownValue(x)
+	return !ok && (x.Op != typed.Load || x.X.Op != typed.Variable)
 }

@@ -41,6 +41,7 @@ func computedMacro(name string) computation {
 
 func (p *preprocessor) compute(m *macro, name token.Token) token.Token {
 	t := m.computed(p, name)
+	p.spend(computedSteps+len(t.Text)/bytesPerStep, 0, name.Loc)
 	t.Loc, t.Flags = name.Loc, name.Flags
 	return t
 }

@@ -101,6 +101,10 @@ func (p *preprocessor) readMacro(l *lexer, name string) *macro {
 			t.Kind = kindPaste
 		}
 		body = append(body, t)
+		p.spend(1, len(body), t.Loc)
+	}
+	if p.defined += tokensPerDefinition + len(m.params) + len(body); p.defined > MaxDefined {
+		p.fatalf(t.Loc, "the definitions of macros exceed the limit of %d tokens", MaxDefined)
 	}
 	m.body = slices.Clone(body)
 	p.freeBuffer(body)

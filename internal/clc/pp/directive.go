@@ -27,6 +27,7 @@ type conditional struct {
 func (p *preprocessor) directive(hash token.Token) {
 	p.lex.inDirective = true
 	name := p.lex.next()
+	p.spend(directiveSteps, 0, hash.Loc)
 	first := p.guard.state == guardUnseen
 	p.noteContent()
 	switch name.Text {
@@ -39,6 +40,9 @@ func (p *preprocessor) directive(hash token.Token) {
 		p.include(name)
 		return
 	case "if", "ifdef", "ifndef":
+		if len(p.conditionals) == MaxNesting {
+			p.fatalf(name.Loc, "conditional directives are nested deeper than the limit of %d", MaxNesting)
+		}
 		p.conditionals = append(p.conditionals, conditional{at: name.Loc})
 		holds, absent := p.condition(name)
 		if first && absent != 0 {
@@ -86,6 +90,7 @@ func (p *preprocessor) expectEnd(directive string) {
 func (p *preprocessor) restOfLine(tokens []token.Token) []token.Token {
 	for t := p.lex.next(); t.Kind != token.EOF; t = p.lex.next() {
 		tokens = append(tokens, t)
+		p.spend(1, len(tokens), t.Loc)
 	}
 	return tokens
 }

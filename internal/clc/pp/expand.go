@@ -34,6 +34,7 @@ type expansionState struct {
 	space   token.Flags // that a macro's name hands to the next token
 	held    int         // tokens in the buffers of the frames
 	work    int
+	defined int // tokens in all definitions so far
 	counter int // __COUNTER__
 }
 
@@ -76,16 +77,6 @@ func (p *preprocessor) popTo(n int) {
 		*f = frame{}
 	}
 	p.frames = p.frames[:n]
-}
-
-// spend counts work towards MaxWork, and checks the size of the list that it went into.
-func (p *preprocessor) spend(work, size int, at diag.Loc) {
-	if p.work += work; p.work > MaxWork {
-		p.fatalf(at, "macro expansion exceeds the limit of %d tokens in a program", MaxWork)
-	}
-	if size+p.held > MaxExpansion {
-		p.fatalf(at, "macro expansion exceeds the limit of %d tokens in one macro", MaxExpansion)
-	}
 }
 
 // raw reads the next token without expanding it. The end of each file is an EOF.
@@ -165,8 +156,7 @@ func (p *preprocessor) expand(m *macro, name token.Token) {
 		if !m.used {
 			m.id, m.used = p.r.AddMacro(m.name), true
 		}
-		const recordCost = 4
-		p.spend(recordCost, 0, name.Loc)
+		p.spend(expansionSteps, 0, name.Loc)
 		c.expansion = p.r.AddExpansion(m.id, name.Loc)
 		result := c.substitute(p.newBuffer(), m.body)
 		if len(result) > 0 {
@@ -233,6 +223,6 @@ func (p *preprocessor) expandList(out, tokens []token.Token, at diag.Loc) []toke
 			p.popTo(depth)
 			return out[:n]
 		}
-		p.spend(1, len(out), at)
+		p.spend(1+len(out[n].Text)/longToken, len(out), at)
 	}
 }

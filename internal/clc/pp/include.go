@@ -23,7 +23,9 @@ type includeState struct {
 	openFile
 	outer       []openFile
 	headers     map[Source]*header
+	byPath      map[string]*header // spares hashing the text each time
 	includes    int
+	sourceBytes int
 	inArguments int // calls of macros whose closing parenthesis is still to come
 }
 
@@ -57,10 +59,9 @@ func (p *preprocessor) noteContent() {
 }
 
 func (p *preprocessor) enterFile(name string, t text, includedAt diag.Loc) {
+	p.needRoom(len(t.shown), includedAt)
+	p.sourceBytes += len(t.shown)
 	file := p.r.AddFile(name, t.shown, includedAt)
-	if file == nil {
-		p.fatalf(includedAt, "the source exceeds the limit of %d MiB", (diag.MaxSourceBytes+1)>>20)
-	}
 	if includedAt != 0 {
 		p.outer = append(p.outer, p.openFile)
 	}
@@ -94,14 +95,11 @@ func (p *preprocessor) include(directive token.Token) {
 	if !ok {
 		panic(stop{})
 	}
-	p.includes++
 	switch {
 	case p.inArguments > 0:
 		p.fatalf(directive.Loc, "#include cannot appear within the arguments of a macro")
 	case len(p.outer) == MaxIncludeDepth:
 		p.fatalf(name.Loc, "#include is nested deeper than the limit of %d; does a header include itself?", MaxIncludeDepth)
-	case p.includes > MaxIncludes:
-		p.fatalf(name.Loc, "the program exceeds the limit of %d #include directives", MaxIncludes)
 	}
 	source, err := p.findHeader(name)
 	if err != nil {
@@ -111,21 +109,31 @@ func (p *preprocessor) include(directive token.Token) {
 		}
 		panic(stop{})
 	}
-	// One file may be reached by several paths.
-	key := Source{filepath.Base(source.Name), source.Text}
-	h := p.headers[key]
-	if h == nil {
-		if p.headers == nil {
-			p.headers = map[Source]*header{}
-		}
-		h = &header{text: newText(source.Text)}
-		p.headers[key] = h
-	}
+	h := p.headerOf(source, name.Loc)
 	if h.once || h.guard != 0 && p.symbols.list[h.guard].macro != nil {
 		return
 	}
 	p.enterFile(source.Name, h.text, name.Loc)
 	p.header = h
+}
+
+// headerOf knows a file again by its text, since one may be reached by several paths.
+func (p *preprocessor) headerOf(source Source, at diag.Loc) *header {
+	if h := p.byPath[source.Name]; h != nil {
+		return h
+	}
+	if p.headers == nil {
+		p.headers, p.byPath = map[Source]*header{}, map[string]*header{}
+	}
+	key := Source{filepath.Base(source.Name), source.Text}
+	h := p.headers[key]
+	if h == nil {
+		p.needRoom(len(source.Text), at)
+		h = &header{text: newText(source.Text)}
+		p.headers[key] = h
+	}
+	p.byPath[source.Name] = h
+	return h
 }
 
 // joinHeaderName makes one token of a header's name that comes from macros, or in pieces.
@@ -139,6 +147,9 @@ func (p *preprocessor) joinHeaderName(tokens []token.Token, at diag.Loc) (token.
 	n := len(tokens)
 	if n == 1 && tokens[0].Kind == token.String && tokens[0].Text[0] == '"' ||
 		n > 2 && tokens[0].Kind == token.Less && tokens[n-1].Kind == token.Greater {
+		for _, t := range tokens {
+			p.spend(len(t.Text)/bytesPerStep, 0, at)
+		}
 		return token.Token{Kind: token.String, Text: spell(tokens), Loc: at}, true
 	}
 	p.errorf(at, `expected "FILENAME" or <FILENAME>`)
@@ -146,6 +157,9 @@ func (p *preprocessor) joinHeaderName(tokens []token.Token, at diag.Loc) (token.
 }
 
 func (p *preprocessor) findHeader(name token.Token) (Source, error) {
+	if p.includes++; p.includes > MaxIncludes {
+		p.fatalf(name.Loc, "the program exceeds the limit of %d #include directives", MaxIncludes)
+	}
 	if p.Include == nil {
 		return Source{}, fs.ErrNotExist
 	}

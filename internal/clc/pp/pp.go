@@ -13,16 +13,6 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/diag"
 )
 
-// The limits. Past one, preprocessing stops with an error that names it.
-const (
-	MaxIncludeDepth = 200
-	MaxIncludes     = 1 << 16
-	MaxNesting      = 1000    // of macros in macros or their arguments, and of operators in #if
-	MaxExpansion    = 1 << 21 // tokens in one expansion, with those that it is part of
-	MaxWork         = 1 << 25 // tokens that all expansions together handle
-	MaxTokens       = 1 << 23 // in the output
-)
-
 // Source is a file, in any encoding and with any line ends that an editor saves.
 type Source struct {
 	Name, Text string
@@ -84,8 +74,12 @@ func Run(source Source, options *Options, r *diag.Reporter) (tokens []token.Toke
 	}
 	const bytesPerToken, maxGuess = 4, 1 << 14
 	p.out = make([]token.Token, 0, min(len(source.Text)/bytesPerToken+8, maxGuess))
+	if isCutUTF16(source.Text) {
+		p.fatalf(0, "the source is UTF-16, and was cut at its first zero byte; pass its length in bytes, or save it as UTF-8")
+	}
+	p.needRoom(len(source.Text), 0)
 	p.enterFile(source.Name, newText(source.Text), 0)
-	for {
+	for size := 0; ; {
 		n := len(p.out)
 		if n == cap(p.out) {
 			p.growOutput()
@@ -104,6 +98,9 @@ func Run(source Source, options *Options, r *diag.Reporter) (tokens []token.Toke
 			p.pragmaOperator(*t)
 		default:
 			p.out = p.out[:n+1]
+			if size += len(t.Text); size > MaxSourceBytes { // a macro may repeat a long string
+				p.fatalf(t.Loc, "the source exceeds the limit of %d MiB once macros are expanded", MaxSourceBytes>>20)
+			}
 		}
 	}
 }
@@ -113,7 +110,11 @@ func (p *preprocessor) growOutput() {
 	if n >= MaxTokens {
 		p.fatalf(p.out[n-1].Loc, "the program exceeds the limit of %d tokens", MaxTokens)
 	}
-	p.out = append(make([]token.Token, 0, min(2*n, MaxTokens)), p.out...)
+	size := 2 * n
+	if size > MaxTokens/4 { // copies would nearly double the peak, and pages that stay untouched are free
+		size = MaxTokens
+	}
+	p.out = append(make([]token.Token, 0, size), p.out...)
 }
 
 // applyOption runs the directive that a -D or -U stands for, in a file of its own so that an open

@@ -249,31 +249,6 @@ func TestErrorsLeaveWhatWasMeant(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
-	chain := func(n int, first, next string) string {
-		text := "#define M0 " + first + "\n"
-		for i := range n {
-			text += fmt.Sprintf("#define M%d "+next+"\n", i+1, i)
-		}
-		return text + fmt.Sprintf("M%d", n)
-	}
-	nest := func(n int) string { return strings.Repeat("f(", n) + "x" + strings.Repeat(")", n) }
-	for _, c := range []struct{ text, want string }{
-		{`#include "self.h"`, "#include is nested deeper than the limit of 200"},
-		{`#include "fork.h"`, "limit of 65536 #include directives"},
-		{chain(2000, "x", "M%d"), "nested deeper than the limit of 1000"},
-		{"#define f(x) x\n" + nest(2000), "nested deeper than the limit of 1000"},
-		{"#if " + strings.Repeat("(", 1e5) + "\n#endif", "nested deeper than the limit of 1000"},
-		{"#define f(x) x x x x x x x x\n" + nest(40), "tokens in one macro"},
-		{"#define g(x) x##x\n#define f(x) g(x)\n" + nest(40), "tokens in a program"},
-		{chain(60, "", "M%d M%[2]d"), "tokens in a program"},
-	} {
-		if got, log := preprocess(c.text, testOptions()); got != "" || !strings.Contains(log, c.want) {
-			t.Errorf("%.60q: the log lacks %q:\n%.600s", c.text, c.want, log)
-		}
-	}
-}
-
 func TestIdentifiersShareAnID(t *testing.T) {
 	var text strings.Builder
 	const n = 1000

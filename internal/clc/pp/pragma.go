@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/trefoil-cl/trefoil/internal/clc/lang"
 	"github.com/trefoil-cl/trefoil/internal/clc/token"
@@ -17,6 +18,8 @@ type pragmaState struct {
 	pack        int
 	savedPacks  []int
 }
+
+var unescaper = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer(`\"`, `"`, `\\`, `\`) })
 
 // pragmaOperator reads the rest of: "_Pragma" "(" string ")"
 func (p *preprocessor) pragmaOperator(operator token.Token) {
@@ -30,7 +33,7 @@ func (p *preprocessor) pragmaOperator(operator token.Token) {
 	quoted := strings.TrimPrefix(parts[1].Text, "L")
 	line := quoted[1 : len(quoted)-1]
 	if strings.Contains(line, `\`) {
-		line = strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(line)
+		line = unescaper().Replace(line)
 	}
 	p.spend(len(line), 0, operator.Loc)
 	var tokens []token.Token
@@ -38,6 +41,7 @@ func (p *preprocessor) pragmaOperator(operator token.Token) {
 	for t := l.next(); t.Kind != token.EOF; t = l.next() {
 		t.Loc = parts[1].Loc
 		tokens = append(tokens, t)
+		p.spend(0, len(tokens), operator.Loc)
 	}
 	p.pragma(operator.Loc, tokens)
 }
@@ -64,6 +68,7 @@ func (p *preprocessor) pragma(at diag.Loc, tokens []token.Token) {
 	if len(tokens) == 0 {
 		return
 	}
+	p.spend(pragmaSteps, 0, at)
 	name, rest := tokens[0], tokens[1:]
 	switch name.Text {
 	case "once":
@@ -87,7 +92,7 @@ func (p *preprocessor) pragma(at diag.Loc, tokens []token.Token) {
 	case "push_macro", "pop_macro":
 		p.saveMacro(name, inParens(rest))
 	case "message":
-		p.r.Warnf(at, "%s", joinStrings(p.expandList(nil, rest, at)))
+		p.r.Warnf(at, "%s", p.joinStrings(p.expandList(nil, rest, at)))
 	}
 }
 
@@ -138,9 +143,9 @@ func (p *preprocessor) vendorPragma(at diag.Loc, tokens []token.Token) {
 	case "unroll":
 		p.unroll(at, rest)
 	case "warning":
-		p.r.Warnf(at, "%s", joinStrings(rest))
+		p.r.Warnf(at, "%s", p.joinStrings(rest))
 	case "error":
-		p.errorf(at, "%s", joinStrings(rest))
+		p.errorf(at, "%s", p.joinStrings(rest))
 	case "fp":
 		if state, ok := cutWords(rest, "contract", "(", "off"); ok && len(state) > 0 {
 			p.emit(token.Token{Kind: token.PragmaFPContract, Text: "OFF", Loc: at})
@@ -163,9 +168,10 @@ func (p *preprocessor) vendorPragma(at diag.Loc, tokens []token.Token) {
 	}
 }
 
-func joinStrings(tokens []token.Token) string {
+func (p *preprocessor) joinStrings(tokens []token.Token) string {
 	var text strings.Builder
 	for _, t := range tokens {
+		p.spend(len(t.Text)/bytesPerStep, 0, t.Loc)
 		value, _ := stringValue(t)
 		text.WriteString(value)
 	}
@@ -204,7 +210,7 @@ func (p *preprocessor) setPack(at diag.Loc, tokens []token.Token) {
 }
 
 func (p *preprocessor) saveMacro(pragma token.Token, operand []token.Token) {
-	name := joinStrings(operand)
+	name := p.joinStrings(operand)
 	if name == "" || strings.Contains(name, `\`) {
 		p.errorf(pragma.Loc, "#pragma %s requires a macro's name as a parenthesized string", pragma.Text)
 		return

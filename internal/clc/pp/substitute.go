@@ -150,7 +150,7 @@ func (c *call) appendOperand(out, operand []token.Token, raw bool) []token.Token
 		start := len(out)
 		out = c.appendOperand(out, operand[1:], true)
 		text := stringify(out[start:])
-		c.p.spend(len(text)/bytesPerWork, 0, c.at)
+		c.p.spend(len(text)/bytesPerStep, 0, c.at)
 		if kind, n := scan(text); kind != token.String || n != len(text) {
 			c.p.errorf(t.Loc.In(c.expansion), "'#' makes %s, which is not a valid string literal", text)
 			text = `""`
@@ -168,9 +168,6 @@ func (c *call) appendOperand(out, operand []token.Token, raw bool) []token.Token
 	}
 }
 
-// bytesPerWork converts the text that # and ## make into a count of tokens.
-const bytesPerWork = 4
-
 func stringify(tokens []token.Token) string {
 	text := []byte{'"'}
 	for i, t := range tokens {
@@ -184,7 +181,7 @@ func stringify(tokens []token.Token) string {
 			}
 			text = append(text, b)
 		}
-		if len(text) > MaxWork*bytesPerWork {
+		if len(text) > MaxWork*bytesPerStep {
 			break // the caller's check of the limit will fail
 		}
 	}
@@ -204,7 +201,7 @@ func spell(tokens []token.Token) string {
 }
 
 func (p *preprocessor) paste(left, right token.Token, at diag.Loc) (token.Token, bool) {
-	p.spend((len(left.Text)+len(right.Text))/bytesPerWork, 0, at)
+	p.spend((len(left.Text)+len(right.Text))/bytesPerStep, 0, at)
 	t := token.Token{Text: left.Text + right.Text, Loc: at, Flags: left.Flags & token.SpaceBefore}
 	n := 0
 	if t.Text != "" {

@@ -37,6 +37,9 @@ func (p *preprocessor) intern(name string) uint32 {
 		return p.intern(spelled)
 	}
 	id := uint32(len(s.list))
+	if id == MaxNames-1 { // 0 is no name, and the table stays at this size
+		p.fatalf(p.lex.loc(p.lex.at, 0), "the program exceeds the limit of %d different names", MaxNames)
+	}
 	*slot = id
 	s.list = append(s.list, symbol{name: name})
 	if m := p.predefined(name); m != nil {

@@ -21,7 +21,7 @@ type text struct {
 type cut struct{ from, shift int32 }
 
 func newText(saved string) text {
-	shown := strings.TrimRight(decode(saved), "\x00")
+	shown := strings.TrimPrefix(Decode(saved), "\ufeff")
 	if strings.Contains(shown, "\r") {
 		for _, lineEnd := range [...]string{"\r\r\n", "\r\n", "\r"} { // the first is CRLF converted twice
 			shown = strings.ReplaceAll(shown, lineEnd, "\n")
@@ -32,22 +32,28 @@ func newText(saved string) text {
 	return t
 }
 
-// decode turns UTF-16 into UTF-8 and drops a byte order mark. Other bytes stay as they are: they
-// matter only in string literals, whose bytes a program should get unchanged.
-func decode(s string) string {
-	order := unicode.LittleEndian
-	switch {
-	case strings.HasPrefix(s, "\xff\xfe"), strings.HasPrefix(s, "\xfe\xff"):
-	case len(s) >= 4 && s[0] != 0 && s[1] == 0 && s[2] != 0 && s[3] == 0:
-	case len(s) >= 4 && s[0] == 0 && s[1] != 0 && s[2] == 0 && s[3] != 0:
-		order = unicode.BigEndian
-	default:
-		return strings.TrimPrefix(s, "\ufeff")
+// Decode turns UTF-16 into UTF-8 and drops final NULs, so that texts can be joined. Other bytes stay
+// as they are: they matter only in string literals, whose bytes a program should get unchanged.
+func Decode(s string) string {
+	if order, ok := orderOfUTF16(s); ok && !isCutUTF16(s) {
+		// The decoder replaces what is invalid, and so cannot fail.
+		s, _ = unicode.UTF16(order, unicode.UseBOM).NewDecoder().String(s[:len(s)&^1])
 	}
-	// The decoder replaces what is invalid, and so cannot fail.
-	s, _ = unicode.UTF16(order, unicode.UseBOM).NewDecoder().String(s[:len(s)&^1])
-	return s
+	return strings.TrimRight(s, "\x00")
 }
+
+func orderOfUTF16(s string) (order unicode.Endianness, ok bool) {
+	switch {
+	case strings.HasPrefix(s, "\xff\xfe"), len(s) >= 4 && s[0] != 0 && s[1] == 0 && s[2] != 0 && s[3] == 0:
+		return unicode.LittleEndian, true
+	case strings.HasPrefix(s, "\xfe\xff"), len(s) >= 4 && s[0] == 0 && s[1] != 0 && s[2] == 0 && s[3] != 0:
+		return unicode.BigEndian, true
+	}
+	return order, false
+}
+
+// isCutUTF16 reports whether s is what is left of UTF-16 that was taken for a C string.
+func isCutUTF16(s string) bool { return len(s) == 3 && strings.HasPrefix(s, "\xff\xfe") }
 
 func (t *text) removeSplices() {
 	s := t.shown
@@ -82,6 +88,9 @@ func (t *text) removeSplices() {
 			clean.WriteString(s[copied:at])
 			clean.WriteString(char)
 			copied = end
+			if n := len(t.cuts); n > 0 && int(t.cuts[n-1].from) == clean.Len() {
+				t.cuts = t.cuts[:n-1] // one splice follows another
+			}
 			t.cuts = append(t.cuts, cut{int32(clean.Len()), int32(end - clean.Len())})
 		}
 		at = end

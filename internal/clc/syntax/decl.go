@@ -132,6 +132,7 @@ func (p *Parser) declaratorSteps(d *Declarator, where context) {
 	p.attributes(&d.Attrs)
 	for p.tok == token.Star {
 		p.stepStack = append(p.stepStack, Step{Kind: PointerStep, At: p.next(), Quals: p.qualifiers(&d.Attrs)})
+		p.chain(len(p.stepStack))
 	}
 	inner := len(p.stepStack)
 	switch {
@@ -163,6 +164,7 @@ func (p *Parser) declaratorSteps(d *Declarator, where context) {
 			step = p.parameters()
 		}
 		p.stepStack = append(p.stepStack, step)
+		p.chain(len(p.stepStack))
 	}
 	p.attributes(&d.Attrs)
 	// The suffixes apply from right to left, and then whatever was in parentheses.

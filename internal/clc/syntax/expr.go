@@ -21,8 +21,9 @@ func (p *Parser) operator(kind ExprKind, x *Expr) *Expr {
 //	Expr = Assignment { "," Assignment } .
 func (p *Parser) expr() *Expr {
 	e := p.assignment()
-	for p.tok == token.Comma {
+	for links := 1; p.tok == token.Comma; links++ {
 		e = p.operator(Binary, e)
+		p.chain(links)
 		e.Y = p.assignment()
 		e.Last = p.last
 	}
@@ -71,8 +72,9 @@ func (p *Parser) conditional() *Expr {
 //	Binary = Unary | Binary BinaryOp Binary .
 func (p *Parser) binary(least int) *Expr {
 	e := p.unary()
-	for p.tok.Precedence() >= least {
+	for links := 1; p.tok.Precedence() >= least; links++ {
 		e = p.operator(Binary, e)
+		p.chain(links)
 		e.Y = p.binary(e.Op.Precedence() + 1)
 		e.Last = p.last
 	}
@@ -167,7 +169,8 @@ func (p *Parser) sizeOp() *Expr {
 //
 //	Postfix = ( Primary | CompoundLiteral ) { "[" Expr "]" | Arguments | ( "." | "->" ) identifier | "++" | "--" } .
 func (p *Parser) postfix(e *Expr) *Expr {
-	for {
+	for links := 0; ; links++ {
+		p.chain(links)
 		switch p.tok {
 		case token.LBracket:
 			e = p.operator(Index, e)

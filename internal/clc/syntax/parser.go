@@ -238,7 +238,13 @@ func (p *Parser) unnest() { p.nesting-- }
 
 // link enters the next link of a chain that leans to the right. Call unlink afterwards.
 func (p *Parser) link() {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	p.chain(p.depth)
+}
+
+// chain checks the length of a chain as it is read, so that one which is too long never fills memory.
+func (p *Parser) chain(links int) {
+	if links > MaxDepth {
 		p.giveUp("chain exceeds the limit of %d links", MaxDepth)
 	}
 }
