@@ -129,6 +129,9 @@ func (k *kernel) compileHot(first *variant, l *device.Launch, known uint64) *hot
 	v := &hotVariant{known: known, values: make([][]byte, len(h.parts))}
 	v.facts = first.facts
 	v.facts.Hot = true
+	if code, ok := first.code.(tunable); ok && !code.leeway().AnyWidth { // its results may depend on the width
+		v.facts.Tuning.Width = uint8(code.leeway().Width)
+	}
 	for i, p := range h.parts {
 		if known>>i&1 != 0 {
 			v.values[i] = bytes.Clone(h.latest[i])

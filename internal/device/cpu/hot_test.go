@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"encoding/binary"
+	"math"
 	"testing"
 	"time"
 
@@ -95,4 +96,37 @@ func TestHotVariantsAreCappedAndTheLastServesAll(t *testing.T) {
 	if len(seen) != maxHotVariants || !facts.Hot || facts.Known != "" {
 		t.Errorf("got %d variants, the last with %+v", len(seen), facts)
 	}
+}
+
+// Kernels for GPUs count on a warp running in step. One that gets away with it must go on doing so.
+func TestHotVariantsKeepAWidthThatMatters(t *testing.T) {
+	const items, rows = 256, 64
+	eachTarget(t, func(t *testing.T, d device.Device) {
+		k := loadSource(t, d, `kernel void k(global float *out, global const float *in, uint n) {
+			volatile local float sums[256];
+			uint id = get_local_id(0);
+			float4 own = 1;
+			for (uint i = id; i < n; i += get_global_size(0)) own += vload4(i, in);
+			sums[id] = own.x + own.y + own.z + own.w;
+			barrier(CLK_LOCAL_MEM_FENCE);
+			if (id < 32) {
+				sums[id] += sums[id + 32]; sums[id] += sums[id + 16]; sums[id] += sums[id + 8];
+				sums[id] += sums[id + 4]; sums[id] += sums[id + 2]; sums[id] += sums[id + 1];
+			}
+			if (id == 0) *out = sums[0];
+		}`)
+		out := buffer(t, d, 4)
+		l := line(items, items, out, buffer(t, d, 16*items*rows), device.Arg{Value: binary.LittleEndian.AppendUint32(nil, items*rows)})
+		heat := &k.choose(l).heat
+		sum := func(itemTime time.Duration) float32 {
+			heat.itemTime.Store(1000 * int64(itemTime))
+			if err := k.Run(l); err != nil {
+				t.Fatal(err)
+			}
+			return math.Float32frombits(binary.LittleEndian.Uint32(out.Memory))
+		}
+		if first, hot := sum(time.Nanosecond), sum(time.Second); first != hot || len(heat.variants) != 1 {
+			t.Errorf("the sum was %v, and with %d hot variants it is %v", first, len(heat.variants), hot)
+		}
+	})
 }
