@@ -320,3 +320,24 @@ func TestHalvesThroughALoop(t *testing.T) {
 		t.Errorf("got %x, want %x", x, want)
 	}
 }
+
+// A vector with many lanes taken from it goes through memory, here anew in each round of a loop.
+func TestTakingVectorsApart(t *testing.T) {
+	for _, elem := range []string{"uchar", "short", "uint", "long", "float", "double"} {
+		out := make([]float64, 3)
+		kerneltest.Run(t, kerneltest.Launch{
+			Source: `kernel void k(global double *out, int n) {
+				V v = (V)(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16) + (T)n;
+				for (int i = 0; i < n; i++) {
+					V next = v * (T)2 - (T)i;
+					out[i] = v.s1 + 2 * v.s4 + 3 * v.s7 + 4 * v.s8 + 5 * v.sb + 6 * v.sf - next.s0 - next.s2 - next.s5 - next.s9 - next.sc - next.se;
+					v = next;
+				}
+			}`,
+			Options: fmt.Sprintf("-DT=%s -DV=%[1]s16", elem), Global: []int{1}, Local: []int{1}, Args: []any{out, int32(3)},
+		})
+		if want := []float64{159, 324, 639}; !slices.Equal(out, want) {
+			t.Errorf("%s: got %v, want %v", elem, out, want)
+		}
+	}
+}

@@ -24,6 +24,8 @@ type selector struct {
 	uses        []int32
 	readByLane  map[ir.Value]bool          // private variables
 	upperHalves map[[2]ir.Value]ir.BlockID // where, counted from 1, the operands have an OpUMulHi
+	extracts    []int32                    // outside cold blocks
+	openAt      map[ir.Value]address       // vectors that have a copy in the frame
 	partStore   []vreg
 	constants   map[vregInfo]vreg
 	shared      map[inst]vreg // results that the current block can use again
@@ -43,7 +45,8 @@ func selectFunc(u *unit, f *ir.Func, p *pool, callees map[*ir.Func]int) *functio
 	}
 	fn := &function{unit: u, source: f, blocks: arrangeBlocks(f)}
 	s := &selector{
-		function: fn, f: f, pool: p, callees: callees, uses: make([]int32, f.NumValues()), readByLane: map[ir.Value]bool{}, upperHalves: map[[2]ir.Value]ir.BlockID{},
+		function: fn, f: f, pool: p, callees: callees, uses: make([]int32, f.NumValues()), extracts: make([]int32, f.NumValues()), openAt: map[ir.Value]address{},
+		readByLane: map[ir.Value]bool{}, upperHalves: map[[2]ir.Value]ir.BlockID{},
 
 		parts: make([][]vreg, f.NumValues()), masks: make([]maskForm, f.NumValues()),
 		constants: map[vregInfo]vreg{}, shared: map[inst]vreg{}, prefetched: map[address]bool{},
@@ -60,6 +63,7 @@ func selectFunc(u *unit, f *ir.Func, p *pool, callees map[*ir.Func]int) *functio
 		for _, v := range f.Blocks[b].Values {
 			s.origin = v
 			s.value(v)
+			s.layOpen(v)
 		}
 		ends[b] = len(s.insts)
 	}
@@ -78,6 +82,9 @@ func (s *selector) survey() (instructions int) {
 			count += s.layoutOf(f.Type(v)).count
 			for _, arg := range f.Args(v) {
 				s.uses[arg]++
+			}
+			if f.Op(v) == ir.OpExtract && !f.Blocks[b].Cold {
+				s.extracts[f.Arg(v, 0)]++
 			}
 			if f.Op(v) == ir.OpUMulHi {
 				s.upperHalves[[2]ir.Value(f.Args(v))] = ir.BlockID(b + 1)

@@ -2,7 +2,10 @@ package x86
 
 // Building vectors, and taking them apart.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
+)
 
 func (s *selector) moveLanes(v ir.Value) []vreg {
 	f, in, args := s.f, s.f.Instr(v), s.f.Args(v)
@@ -24,6 +27,13 @@ func (s *selector) moveLanes(v ir.Value) []vreg {
 		}
 		return s.buildVector(l, scalarSize(in.Type), func(lane int) vreg { return s.reg(args[lane]) })
 	case ir.OpExtract:
+		if copied, ok := s.openAt[args[0]]; ok {
+			lane := in.Type
+			if lane.Bits() < 32 {
+				lane = ir.I32
+			}
+			return s.load(lane, copied.plus(int(in.Aux)*lane.Size()), false)
+		}
 		return s.single(s.extract(f.Type(args[0]), s.regs(args[0]), int(in.Aux)))
 	case ir.OpShuffle:
 		return s.shuffle(s.layoutOf(f.Type(args[0])), l, s.regs(args[0]), s.regs(args[1]), f.Indices(v))
@@ -33,6 +43,19 @@ func (s *selector) moveLanes(v ir.Value) []vreg {
 		}
 	}
 	panic(s.unexpected(v))
+}
+
+// layOpen copies to the frame a vector that is about to be taken apart. Loading its lanes leaves the
+// vector units free, where extracting each takes them up to three times.
+func (s *selector) layOpen(v ir.Value) {
+	const manyLanes = 6
+	if s.extracts[v] < manyLanes {
+		return
+	}
+	t := asLanes(s.f.Type(v))
+	at := abi.AlignUp(s.slots, 64)
+	s.slots, s.openAt[v] = at+t.Size(), address{area: areaSlots, disp: int32(at)}
+	s.storeInHalves(t, s.openAt[v], s.regs(v))
 }
 
 func (s *selector) broadcast(l layout, r vreg) []vreg {
