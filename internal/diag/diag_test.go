@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 )
 
 // find returns the location of the first occurrence of a word.
@@ -105,5 +106,12 @@ func TestClosest(t *testing.T) {
 		if got := Closest(name, slices.Values(names)); got != want {
 			t.Errorf("Closest(%q) = %q, want %q", name, got, want)
 		}
+	}
+}
+
+func TestFileNameKeepsNoSource(t *testing.T) {
+	name := strings.Repeat("cut.cl", 100)[:6]
+	if kept := NameFile(name).String(); kept != name || unsafe.StringData(kept) == unsafe.StringData(name) {
+		t.Errorf("%q shares the memory of the text that it was cut from", kept)
 	}
 }

@@ -3,6 +3,7 @@ package diag
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 )
 
@@ -30,6 +31,7 @@ func NameFile(name string) FileName {
 	defer fileNames.Unlock()
 	id, ok := fileNames.ids[name]
 	if !ok {
+		name = strings.Clone(name) // or a name cut from a source would keep all of it for good
 		id = FileName(len(fileNames.names))
 		fileNames.ids[name] = id
 		fileNames.names = append(fileNames.names, name)
