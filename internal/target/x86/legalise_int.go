@@ -22,7 +22,7 @@ func (l legaliser) integer(op ir.Op, args []ir.Value) ir.Value {
 	case ir.OpShl, ir.OpLShr, ir.OpAShr:
 		return l.shift(op, x, y)
 	case ir.OpRotL:
-		if !(t.IsVector() && l.AVX512) && (!constant || t.IsVector() && count%8 != 0) {
+		if hasRotation := t.IsVector() && l.AVX512; !hasRotation && (!constant || t.IsVector() && count%8 != 0) {
 			return l.rotate(x, y)
 		}
 	case ir.OpSMin, ir.OpUMin, ir.OpSMax, ir.OpUMax:

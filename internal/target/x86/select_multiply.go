@@ -115,7 +115,7 @@ func (s *selector) multiply64(l layout, x, y ir.Value) []vreg {
 	if parts := s.shiftAndAdd(l, x, y); parts != nil {
 		return parts
 	}
-	if s.AVX512 && !(fitsUint32(s.f, x) && fitsUint32(s.f, y)) {
+	if s.AVX512 && (!fitsUint32(s.f, x) || !fitsUint32(s.f, y)) {
 		return s.lanewise(opVpmullq, l, 0, s.regs(x), s.regs(y))
 	}
 	var cross []vreg
