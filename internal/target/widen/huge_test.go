@@ -20,7 +20,13 @@ func TestHugeKernels(t *testing.T) {
 	values := copies(150, "uint v# = in[(i + #) % 96] * a; bool c# = v# & 4; global uint *p# = in + v# % 96;") +
 		copies(20, "char s# = a * in[#]; double d# = in[#] * 0.5 + i;")
 	uses := copies(150, "a = a * 3 + (c# ? v# : *p#);") + copies(20, "a += s# + (uint)d#;")
+	var states string
+	for i := range 100 {
+		states += fmt.Sprintf("s%d: a = a * 5 + in[a %% 96] + %[1]d; if (--left < 0) goto end; if (a & 4) goto s%d; if (a & 16) goto s%d;\n",
+			i, (i*37+11)%100, (i*91+5)%100)
+	}
 	for name, body := range map[string]string{
+		"a tangle of states":      "int left = 300 + i;" + states + "goto s7; end:",
 		"values across blocks":    values + copies(500, "if (a & 1 << # % 9) out[i] += a += #;") + uses,
 		"values across barriers":  values + "local uint l[8];" + copies(400, "l[i % 8] = a; SYNC; a += l[(i + #) % 8]; SYNC;") + uses,
 		"cases that fall through": "switch (a * 7) {" + copies(700, "case #: a = in[a % 96] + a * #;") + "}",
