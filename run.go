@@ -107,7 +107,7 @@ func (c *call) prepare(kernel string, launch Launch, args []any) (err error) {
 
 func (c *call) setSpace(l Launch) error {
 	if c.space.Dims = len(l.Global); c.space.Dims < 1 || c.space.Dims > 3 {
-		return fmt.Errorf("Launch.Global has %d dimensions, and must have 1 to 3", len(l.Global))
+		return fmt.Errorf("the launch's Global has %d dimensions, and must have 1 to 3", len(l.Global))
 	}
 	names, results := [...]string{"Global", "Local", "Offset"}, [...]*[]uint64{&c.space.Global, &c.space.Local, &c.space.Offset}
 	for i, sizes := range [...][]int{l.Global, l.Local, l.Offset} {
@@ -115,11 +115,11 @@ func (c *call) setSpace(l Launch) error {
 			continue
 		}
 		if len(sizes) != len(l.Global) {
-			return fmt.Errorf("Launch.%s has %d dimensions, and Global has %d", names[i], len(sizes), len(l.Global))
+			return fmt.Errorf("the launch's %s has %d dimensions, and Global has %d", names[i], len(sizes), len(l.Global))
 		}
 		for dim, n := range sizes {
 			if n < 0 {
-				return fmt.Errorf("Launch.%s[%d] is %d", names[i], dim, n)
+				return fmt.Errorf("the launch's %s[%d] is %d", names[i], dim, n)
 			}
 			c.sizes[i][dim] = uint64(n)
 		}
