@@ -265,7 +265,7 @@ func BenchmarkFill(b *testing.B) {
 func TestLaunchAndFinishAllocateLittle(t *testing.T) {
 	const most = 3 // the launch, its work and its event
 	f := newFixture(t)
-	k, r := f.kernel(addSource, ""), line(1)
+	k, r := f.kernel(addSource, "-cl-opt-disable"), line(1) // or a slow machine finds it hot, and compiles it again
 	f.ok(errors.Join(k.SetMem(0, f.buffer(make([]byte, 4))), k.SetValue(1, asBytes[int32](1))))
 	if n := testing.AllocsPerRun(200, func() {
 		must(0, must(f.queue.Launch(k, r, When{})).Release())
