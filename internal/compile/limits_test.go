@@ -49,6 +49,7 @@ func TestLimits(t *testing.T) {
 		{"gotos", gotoNest(5000), loops},
 		{"loops in calls", callChain(MaxLoopDepth+1, "", "while (p[a]) a = F(a, p)"), loops},
 		{"calls", callChain(MaxCallDepth, "", "a = F(a, p)"), "calls are nested deeper than the limit of 4096"},
+		{"chain of chains", inKernel("a =", strings.Repeat("(", 500), "a", strings.Repeat(strings.Repeat("+b", 4000)+")", 500), ";"), "limit of 50000 links"},
 		{"cases", inKernel("switch (a) {", repeated(ir.MaxArgs+1, "case #: b = #; break;"), "}"), "limit of 65535"},
 		{"barrier tree", callChain(60, barrier+"; a = p[a]", "a = F(F(a, p), p)"), "limit of 1048576 instructions"},
 		{"barrier chain", callChain(4000, barrier, "a = p[F(a, p)] + 1"), "limit of 1048576 instructions"},

@@ -72,12 +72,21 @@ func (p *Parser) conditional() *Expr {
 //	Binary = Unary | Binary BinaryOp Binary .
 func (p *Parser) binary(least int) *Expr {
 	e := p.unary()
-	for links := 1; p.tok.Precedence() >= least; links++ {
+	if p.tok.Precedence() < least {
+		return e
+	}
+	links := 0
+	if e.Kind == Paren && e.X == p.lastChain { // it goes on from within the parentheses
+		links = p.lastLinks
+	}
+	for p.tok.Precedence() >= least {
 		e = p.operator(Binary, e)
+		links++
 		p.chain(links)
 		e.Y = p.binary(e.Op.Precedence() + 1)
 		e.Last = p.last
 	}
+	p.lastChain, p.lastLinks = e, links
 	return e
 }
 

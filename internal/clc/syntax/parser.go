@@ -37,6 +37,8 @@ type Parser struct {
 	pack      int
 
 	nesting, depth int
+	lastChain      *Expr // of binary operators, with lastLinks links
+	lastLinks      int
 	names          []name // by token ID
 	shadowed       []shadowed
 
@@ -87,7 +89,7 @@ func (p *Parser) Next() *Decl {
 		p.declarators.reset()
 		p.steps.Reset()
 
-		p.first = p.pos
+		p.first, p.lastChain = p.pos, nil
 		switch p.tok {
 		case token.Semicolon:
 			p.next()
