@@ -64,7 +64,8 @@ class Copies(Confined):
 
     def call(self, command: str, *args: Any) -> Any:
         if command != "run":
-            return [copy.call(command, *args) for copy in self.copies][0]
+            answers = [copy.call(command, *args) for copy in self.copies]
+            return answers[0]
         with ThreadPoolExecutor(len(self.copies)) as threads:
             seconds = threads.map(lambda copy: copy.call(command, 2, True), self.copies)
         return 1 / sum(1 / each for each in seconds)
