@@ -26,13 +26,16 @@ static volatile sig_atomic_t seen[NSIG];
 static sigjmp_buf recovery;
 
 static void count(int signal) {
-	seen[signal]++;
+	__atomic_fetch_add(&seen[signal], 1, __ATOMIC_RELAXED); // Go's own SIGURG comes here too, on other threads
 	if (signal == SIGSEGV)
 		siglongjmp(recovery, 1);
 }
 
 static void handlers(void) {
 	int signals[] = {SIGINT, SIGPIPE, SIGURG, SIGPROF, SIGCHLD, SIGSEGV};
+	sigset_t none; // the test that starts this may have some blocked
+	sigemptyset(&none);
+	pthread_sigmask(SIG_SETMASK, &none, NULL);
 	for (int i = 0; i < 6; i++)
 		signal(signals[i], count);
 	open_device();

@@ -17,11 +17,15 @@ const (
 	winningRatio = 0.95
 )
 
-// verdicts ends a race after so many pairs of laps, if the challenger's median time is so many times the holder's.
-var verdicts = [...]struct {
-	pairs int
-	ratio float64
-}{{3, 2.5}, {7, 1.3}, {15, 1.05}, {31, 0}}
+// earlyLosses ends a race after so many pairs of laps, if in three quarters of them the challenger took
+// so many times as long as the holder.
+var earlyLosses = [usualPairs]float64{3: 2.5, 7: 1.3, 15: 1.05}
+
+// A race takes more pairs if their quartiles lie far apart, as they do where groups differ in their work.
+const (
+	usualPairs, mostPairs = 31, 151
+	steadySpread          = 1.2
+)
 
 // race is the holder of a variant's place, and the challenger for it if there is one.
 type race struct {
@@ -41,11 +45,14 @@ func (r *race) record(ratio float64) (median float64, over bool) {
 	}
 	at, _ := slices.BinarySearch(r.ratios, ratio)
 	r.ratios = slices.Insert(r.ratios, at, ratio)
-	median = r.ratios[len(r.ratios)/2]
-	for _, v := range verdicts {
-		r.over = r.over || len(r.ratios) == v.pairs && median > v.ratio
+	n := len(r.ratios)
+	low, high := r.ratios[n/4], r.ratios[n*3/4]
+	if n < usualPairs {
+		r.over = earlyLosses[n] != 0 && low > earlyLosses[n]
+	} else {
+		r.over = n == mostPairs || high < low*steadySpread || low > 1 || high < winningRatio
 	}
-	return median, r.over
+	return r.ratios[n/2], r.over
 }
 
 // lapSlots is how many races a thread can keep up with, since programs launch kernels in turn.

@@ -129,3 +129,24 @@ func TestTuningKeepsResults(t *testing.T) {
 		}
 	}
 }
+
+func TestRaceOutlastsUnevenWork(t *testing.T) {
+	for _, test := range []struct {
+		ratios []float64 // repeated
+		pairs  int
+		wins   bool
+	}{
+		{[]float64{8}, 3, false},
+		{[]float64{1}, usualPairs, false},
+		{[]float64{0.8}, usualPairs, true},
+		{[]float64{3, 4, 0.3, 0.7, 0.5}, mostPairs, true},
+	} {
+		r, pairs, median, over := &race{}, 0, 0.0, false
+		for ; !over; pairs++ {
+			median, over = r.record(test.ratios[pairs%len(test.ratios)])
+		}
+		if pairs != test.pairs || median <= winningRatio != test.wins {
+			t.Errorf("%v: a median of %g after %d pairs", test.ratios, median, pairs)
+		}
+	}
+}
