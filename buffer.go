@@ -1,5 +1,7 @@
 package trefoil
 
+// This file has typed buffers, which stay in a device's memory between launches.
+
 import (
 	"fmt"
 	"reflect"

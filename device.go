@@ -1,5 +1,7 @@
 package trefoil
 
+// This file lists and opens devices, and lends their queues to the calls that are under way.
+
 import (
 	"context"
 	"errors"

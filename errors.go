@@ -1,5 +1,7 @@
 package trefoil
 
+// This file has the errors that callers can look into, and makes them from the compiler's and the runtime's.
+
 import (
 	"errors"
 	"fmt"

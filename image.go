@@ -1,5 +1,7 @@
 package trefoil
 
+// This file turns Image and Sampler arguments into the runtime's objects.
+
 import (
 	"errors"
 	"fmt"

@@ -1,5 +1,7 @@
 package trefoil
 
+// This file builds programs, and lists their kernels.
+
 import (
 	"bytes"
 	"errors"

@@ -1,5 +1,7 @@
 package main
 
+// This file is trefoil build. export.go writes its SPIR-V, and buildcode.go its machine code and remarks.
+
 import (
 	"cmp"
 	"errors"

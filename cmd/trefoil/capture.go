@@ -1,5 +1,7 @@
 package main
 
+// This file is trefoil capture.
+
 import (
 	"errors"
 	"fmt"

@@ -1,5 +1,7 @@
 package main
 
+// This file is trefoil check, for a whole program or for one launch.
+
 import (
 	"bytes"
 	"cmp"

@@ -1,5 +1,7 @@
 package main
 
+// This file is trefoil devices, and opens the device that another command names.
+
 import (
 	"fmt"
 	"os"

@@ -1,5 +1,7 @@
 package main
 
+// This file is trefoil install and trefoil uninstall.
+
 import (
 	"errors"
 	"fmt"

@@ -1,5 +1,7 @@
 package main
 
+// This file is trefoil run.
+
 import (
 	"fmt"
 	"io"

@@ -31,7 +31,7 @@ func caller(sig clstd.Signature, flags ir.Flags) *ir.Module {
 func signature(t *testing.T, text string) clstd.Signature {
 	t.Helper()
 	parsed, err := clstd.Parse(text)
-	sig, ok := clstd.Lookup(parsed.Name, parsed.Params)
+	sig, ok := clstd.Find(clstd.Overloads(parsed.Name, nil), parsed.Params)
 	if !ok {
 		t.Fatalf("no built-in %s: %v", text, err)
 	}

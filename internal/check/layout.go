@@ -26,7 +26,7 @@ const (
 	paddingByte = 0x5a
 )
 
-func shadowOffset(size int64) int64 { return (size + shadowAlign - 1) &^ (shadowAlign - 1) }
+func shadowOffset(size int64) int64 { return abi.AlignUp(size, shadowAlign) }
 
 // A record describes an access in one word. From the top, it has the number of the thread, the
 // thread's clock, the work-item's linear local id, flags, and the site. The clock ticks at the start

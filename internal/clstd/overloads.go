@@ -1,5 +1,7 @@
 package clstd
 
+// This file expands the table's rows into a name's overloads, the first time that it is asked for.
+
 import (
 	"fmt"
 	"maps"

@@ -1,5 +1,7 @@
 package clstd
 
+// This file has the signature of one overload, and its name in the IR.
+
 import (
 	"fmt"
 	"slices"
@@ -50,11 +52,6 @@ func Parse(text string) (Signature, error) {
 		return Signature{}, fmt.Errorf("%q stands for more than one signature", text)
 	}
 	return t.Expand(nil, Type{})[0], nil
-}
-
-// Lookup returns the overload that has those parameters in any version of the language.
-func Lookup(name string, params []Type) (Signature, bool) {
-	return Find(Overloads(name, nil), params)
 }
 
 // Find returns the one of overloads that has those parameters.

@@ -1,5 +1,7 @@
 package clstd
 
+// This file declares the built-in functions, with the versions and features that each needs.
+
 import "github.com/trefoil-cl/trefoil/internal/clc/lang"
 
 // row gives every one of its names the same overloads. A name may be in several rows, and has braces

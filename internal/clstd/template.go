@@ -1,5 +1,7 @@
 package clstd
 
+// This file reads declarations that are written with the specification's generic type names.
+
 import (
 	"fmt"
 	"math/bits"

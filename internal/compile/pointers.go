@@ -1,5 +1,7 @@
 package compile
 
+// This file finds the kernels that may reach memory beyond their arguments.
+
 import (
 	"slices"
 

@@ -1,5 +1,7 @@
 package diag
 
+// This file finds the name for a "did you mean".
+
 import (
 	"iter"
 	"strings"

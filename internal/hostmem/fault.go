@@ -1,5 +1,7 @@
 package hostmem
 
+// This file lets Go code follow a kernel's pointers without crashing the process.
+
 import (
 	"runtime"
 	"runtime/debug"

@@ -1,5 +1,7 @@
 package hostmem
 
+// This file has memory between guard pages, so that an overrun faults.
+
 import (
 	"fmt"
 	"math"

@@ -1,5 +1,7 @@
 package hostmem
 
+// This file has large ranges of zeros that cost memory only where they are written.
+
 import (
 	"fmt"
 	"math"

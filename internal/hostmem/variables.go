@@ -1,5 +1,7 @@
 package hostmem
 
+// This file holds the memory of a program's global and constant variables.
+
 import (
 	"encoding/binary"
 	"fmt"

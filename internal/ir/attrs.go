@@ -1,5 +1,7 @@
 package ir
 
+// This file has the attributes that instructions pack into Aux: queries, memory orders, scopes and notes.
+
 // QueryKind is something that a work-item can ask about its launch.
 type QueryKind uint8
 

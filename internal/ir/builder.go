@@ -1,5 +1,7 @@
 package ir
 
+// This file makes instructions.
+
 import "github.com/trefoil-cl/trefoil/internal/diag"
 
 // Builder appends instructions to a block, exactly as asked: it folds nothing.

@@ -1,5 +1,7 @@
 package ir
 
+// This file edits and orders a function's blocks, and keeps the phis in step with the edges.
+
 import (
 	"slices"
 	"sync/atomic"

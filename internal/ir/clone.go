@@ -1,5 +1,7 @@
 package ir
 
+// This file copies functions, and extracts a kernel with all that it reaches.
+
 import "slices"
 
 // Clone returns a copy of f with the same Values and BlockIDs. It shares f's callees and globals.

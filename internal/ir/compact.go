@@ -1,5 +1,7 @@
 package ir
 
+// This file frees the values that passes have left unused.
+
 // Compact renumbers f's values and slots, and frees those that no block mentions, so that tables
 // indexed by Value are small again. Values from before are meaningless afterwards. No replacement
 // may be pending.

@@ -1,5 +1,7 @@
 package ir
 
+// This file computes dominator trees.
+
 import "slices"
 
 // DomTree is a function's dominator tree. It is stale once an edge changes.

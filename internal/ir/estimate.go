@@ -1,5 +1,7 @@
 package ir
 
+// This file lists the functions that hardware approximates with one instruction.
+
 import "math"
 
 // Estimate is the Aux of OpEstimate: a function that hardware has an instruction for. The result is within

@@ -1,5 +1,7 @@
 package ir
 
+// This file has functions, their blocks and their instructions.
+
 import (
 	"slices"
 

@@ -1,5 +1,7 @@
 package ir
 
+// This file has the leaves: constants, parameters and addresses, which are values in no block.
+
 import (
 	"math"
 	"slices"

@@ -1,5 +1,7 @@
 package ir
 
+// This file finds natural loops, and puts them in the form that the loop passes expect.
+
 import "slices"
 
 // Loop is a natural loop.

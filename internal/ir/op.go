@@ -1,5 +1,7 @@
 package ir
 
+// This file lists every operation, with its meaning and its traits.
+
 // Op is an operation. Unless its comment says otherwise it works lane by lane, and its operands
 // and result have one type. No operation traps; only memory accesses can fault.
 type Op uint8

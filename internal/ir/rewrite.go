@@ -1,5 +1,7 @@
 package ir
 
+// This file is the walk on which most instruction-by-instruction passes are built.
+
 // Rewrite offers each instruction in turn to replace, with a builder that puts new instructions
 // in front of it. The result is the instruction itself to keep it, another value to stand for it,
 // or None to drop it. Operands are up to date if the blocks are sorted, except in phis.

@@ -1,5 +1,7 @@
 package ir
 
+// This file has the types of values: scalars, pointers, and vectors of them.
+
 import "strconv"
 
 // Kind is the type of one lane. Integers have no sign: operations do.

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/x448/float16"
+
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 func (g *generator) integerBits(bits int) uint64 {
@@ -120,7 +122,7 @@ func (g *generator) appendValue(data []byte, t *ctype) []byte {
 		data = g.appendValue(data, t.members[0])
 	case structure:
 		for _, m := range t.members {
-			data = g.appendValue(append(data, make([]byte, alignUp(len(data), m.align)-len(data))...), m)
+			data = g.appendValue(append(data, make([]byte, abi.AlignUp(len(data), m.align)-len(data))...), m)
 		}
 	default:
 		for range t.lanes {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 type kind uint8
@@ -72,8 +74,6 @@ func (t *ctype) isInteger() bool         { return t.kind < floating }
 func (t *ctype) holds(want *ctype) bool {
 	return t == want || !t.dense && slices.ContainsFunc(t.members, func(m *ctype) bool { return m.holds(want) })
 }
-
-func alignUp(n, align int) int { return (n + align - 1) / align * align }
 
 func (g *generator) numberType() *ctype { return pick(g, g.palette...) }
 
@@ -175,10 +175,10 @@ func (g *generator) define(t *ctype) *ctype {
 		if t.align = max(t.align, m.align); t.kind == union {
 			t.size = m.size
 		} else {
-			t.size = alignUp(t.size, m.align) + m.size
+			t.size = abi.AlignUp(t.size, m.align) + m.size
 		}
 	}
-	t.name, t.size = g.name(prefix), alignUp(t.size, t.align)
+	t.name, t.size = g.name(prefix), abi.AlignUp(t.size, t.align)
 	g.declarations.add(statementOf(fmt.Sprintf("typedef %s {%s } %s;", keyword, &fields, t.name)))
 	return t
 }

@@ -1,5 +1,7 @@
 package load
 
+// This file spells a kernel's declaration, for listings and messages.
+
 import (
 	"strings"
 

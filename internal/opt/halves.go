@@ -1,5 +1,7 @@
 package opt
 
+// This file decides how a contracted product and sum of halves is rounded.
+
 import (
 	"slices"
 

@@ -1,5 +1,7 @@
 package opt
 
+// This file has many short lists in shared storage, which passes use in place of a slice of slices.
+
 import "iter"
 
 // lists holds a list for each of many small integers, in two allocations.

@@ -1,5 +1,7 @@
 package runtime
 
+// This file has contexts, and the callback through which they say why a call failed.
+
 import (
 	"fmt"
 	"io"

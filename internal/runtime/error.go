@@ -1,5 +1,7 @@
 package runtime
 
+// This file has errors that carry both OpenCL's code and a reason.
+
 import (
 	"errors"
 	"fmt"

@@ -1,5 +1,7 @@
 package runtime
 
+// This file has events: their status, their callbacks, and waiting for them.
+
 import (
 	"slices"
 	"sync/atomic"

@@ -1,5 +1,7 @@
 package runtime
 
+// This file has the platform, its list of devices, and its versions and extensions.
+
 import (
 	"strings"
 	"sync"

@@ -1,5 +1,7 @@
 package runtime
 
+// This file reads the property lists that objects are created with.
+
 import "github.com/trefoil-cl/trefoil/internal/cl"
 
 // Properties is a list of names and values in turn. As in C it ends with a zero, unless it is nil.

@@ -1,5 +1,7 @@
 package runtime
 
+// This file has samplers.
+
 import (
 	"slices"
 

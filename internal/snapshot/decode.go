@@ -1,5 +1,7 @@
 package snapshot
 
+// This file reads what encode.go writes.
+
 import (
 	"encoding/binary"
 	"errors"

@@ -1,5 +1,7 @@
 package main
 
+// This file writes package cl's constants, with names in Go's style.
+
 import (
 	"slices"
 	"strings"

@@ -1,5 +1,7 @@
 package main
 
+// This file lists what the registry cannot say about the ICD's entry points.
+
 // lackedFeatures are parts of the names of entry points that belong to extensions that Trefoil lacks.
 var lackedFeatures = []string{"GL", "D3D", "DX9", "EXT"}
 

@@ -1,5 +1,7 @@
 package cpu
 
+// This file puts idle workers to sleep, and wakes them.
+
 import (
 	"sync/atomic"
 	"unsafe"

@@ -2,6 +2,8 @@
 
 package cpu
 
+// This file puts idle workers to sleep, and wakes them, where there is no futex.
+
 import (
 	"sync"
 	"sync/atomic"

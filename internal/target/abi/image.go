@@ -1,5 +1,7 @@
 package abi
 
+// This file lays out images and samplers as kernels see them.
+
 // Image describes an image to the built-in library. A size that the image's type lacks is 1.
 type Image struct {
 	Data        uint64 // address of the first pixel

@@ -1,5 +1,7 @@
 package abi
 
+// This file lists the arguments that a hot variant takes as constants.
+
 import "encoding/binary"
 
 // Known lists parts of a kernel's arguments with their bytes. An image counts as its Image. It is

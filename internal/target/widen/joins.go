@@ -1,5 +1,7 @@
 package widen
 
+// This file shortens chains of joins, so that lanes wait in fewer places.
+
 import (
 	"slices"
 

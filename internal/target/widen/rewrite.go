@@ -1,5 +1,7 @@
 package widen
 
+// This file has the small helpers for reading and editing IR that the steps of widening share.
+
 import "github.com/trefoil-cl/trefoil/internal/ir"
 
 // anyValue reports whether an instruction of f satisfies match.

@@ -1,5 +1,8 @@
 package widen
 
+// This file builds SSA form for code whose control flow is still being emitted, which package opt's construction
+// cannot take. reaching.go places the phis.
+
 import (
 	"maps"
 	"slices"

@@ -1,5 +1,7 @@
 package x86
 
+// This file rewrites the floating-point operations and conversions that x86-64 lacks.
+
 import (
 	"math"
 

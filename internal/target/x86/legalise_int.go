@@ -1,5 +1,7 @@
 package x86
 
+// This file rewrites the integer operations that x86-64 lacks.
+
 import (
 	"math/bits"
 
