@@ -202,7 +202,7 @@ func (t *thread) enter(j *job) error {
 		poison(local[:j.localBytes])
 		poison(private[len(private)-min(j.privateBytes, minScratch):])
 	}
-	t.Group, t.brake, t.loan = j.group, j.brake, nil
+	t.Group, t.brake = j.group, j.brake
 	t.Group.Private, t.Group.PrivateBytes = hostmem.Address(private), uint64(len(private))
 	t.Group.Local, t.Group.LocalBytes = hostmem.Address(local), uint64(len(local))
 	return nil
@@ -215,6 +215,7 @@ func poison(memory []byte) {
 }
 
 func (t *thread) leave() {
+	t.brake, t.loan = nil, nil // or an idle thread would keep a released program
 	if t.private.Size() > maxScratch {
 		t.private.Free()
 	}

@@ -7,6 +7,7 @@ package cpu
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -30,10 +31,17 @@ const (
 // race is the holder of a variant's place, and the challenger for it if there is one.
 type race struct {
 	holder, challenger *build
+	serial             uint64
 
 	mu     sync.Mutex
 	ratios []float64 // in order
 	over   bool
+}
+
+var raceSerials atomic.Uint64
+
+func newRace(holder, challenger *build) *race {
+	return &race{holder: holder, challenger: challenger, serial: raceSerials.Add(1)}
 }
 
 // record takes the ratio of one pair of laps. It returns their median, once, when the race is over.
@@ -60,7 +68,7 @@ const lapSlots = 64
 
 // lap is a thread's part in a race.
 type lap struct {
-	race   *race
+	race   uint64 // its serial: threads outlive programs, and a pointer would keep one with its source
 	number int
 	slice  uint64 // groups to run between two looks at the clock
 	spent  time.Duration

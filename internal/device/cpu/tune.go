@@ -129,7 +129,7 @@ func (k *kernel) tune(v *variant, compiling time.Duration) {
 func (t *tuner) start(first *build, compiling time.Duration) {
 	t.first, t.builds = first, []*build{first}
 	t.private.Store(int64(first.privateBytes([3]uint64{})))
-	t.race.Store(&race{holder: first})
+	t.race.Store(newRace(first, nil))
 	t.patience.Store(int64(patienceFor(compiling)))
 }
 
@@ -152,8 +152,8 @@ func (t *tuner) run(th *thread) error {
 		if t.settled.Load() {
 			return t.runRow(th, runner, first, end)
 		}
-		if l.race != r {
-			*l = lap{race: r, slice: 1}
+		if l.race != r.serial {
+			*l = lap{race: r.serial, slice: 1}
 		}
 		unit := runner.merged
 		if r.challenger != nil {
@@ -168,15 +168,15 @@ func (t *tuner) run(th *thread) error {
 		}
 		if l.add(stop-first, t.clock()-began) {
 			t.rowGroups.Store(g.NumGroups[0])
-			t.finishLap(l)
+			t.finishLap(r, l)
 		}
 		first = stop
 	}
 	return nil
 }
 
-func (t *tuner) finishLap(l *lap) {
-	r, spent := l.race, int64(l.spent)
+func (t *tuner) finishLap(r *race, l *lap) {
+	spent := int64(l.spent)
 	switch ratio, paired := l.finish(); {
 	case r.challenger != nil && paired:
 		if median, over := r.record(ratio); over {
@@ -198,7 +198,7 @@ func (t *tuner) decide(r *race, ratio float64) {
 	if t.report != nil {
 		t.report(r.challenger, ratio, winner == r.challenger)
 	}
-	t.race.Store(&race{holder: winner})
+	t.race.Store(newRace(winner, nil))
 	t.patience.Store(int64(t.nextPatience))
 }
 
@@ -219,7 +219,7 @@ func (t *tuner) challenge() {
 		challenger.merged = uint64(max(facts.LocalSize[0], 1) / max(t.first.facts.LocalSize[0], 1))
 		t.builds, t.nextPatience = append(t.builds, challenger), patienceFor(t.clock()-began)
 		t.private.Store(max(t.private.Load(), int64(challenger.privateBytes([3]uint64{}))))
-		t.race.Store(&race{holder: holder, challenger: challenger})
+		t.race.Store(newRace(holder, challenger))
 		return
 	}
 	t.settled.Store(true)

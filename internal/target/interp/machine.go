@@ -80,6 +80,7 @@ func (m *Machine) Run(p *Program, group *abi.Group) error {
 		return fmt.Errorf("the kernel needs %d bytes of private and %d of local memory", need, p.localBytes)
 	}
 	m.load(p, group)
+	defer func() { m.program = nil }() // a Machine outlives the programs that it runs
 	m.readArguments()
 	return m.guard(func() {
 		for range group.Count {
