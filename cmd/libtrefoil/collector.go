@@ -3,42 +3,31 @@
 package main
 
 // This file paces Go's collector. Little of the heap stays alive, so by default it would run after every
-// few builds, and take a quarter of their time.
+// few builds, and take a quarter of their time. A higher percentage would cure that, but it would also
+// multiply whatever the builds under way happen to hold when a collection meets them. Ballast adds a
+// constant instead: the collector counts it as alive, and its pages are never touched.
 
 import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 )
 
 const (
-	// A small heap may grow to 16 MiB, or to five times what is alive. A large one may double, as usual.
-	smallHeapPercent = 400
-	largeHeapPercent = 100
-	largeHeap        = 8 << 20
+	ballastSize  = 14 << 20
+	usualPercent = 100
+	// firstGoal is the size at which Go first collects, at the usual percentage.
+	firstGoal = 4 << 20
 )
 
+var ballast []byte
+
 func paceCollector() {
-	if os.Getenv("GOGC") == "" {
-		pace(0)
+	if os.Getenv("GOGC") != "" {
+		return
 	}
-}
-
-// pace sets the collector's pace for the heap as it is, now and after each collection.
-func pace(current int) {
-	wanted := smallHeapPercent
-	if current != 0 && liveHeap() >= largeHeap {
-		wanted = largeHeapPercent
-	}
-	if wanted != current {
-		debug.SetGCPercent(wanted)
-	}
-	runtime.AddCleanup(new(*byte), pace, wanted)
-}
-
-func liveHeap() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	// Until a collection has found the ballast alive it looks like growth, and would start one now.
+	debug.SetGCPercent(usualPercent * (2*ballastSize + firstGoal/2) / firstGoal)
+	ballast = make([]byte, ballastSize)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usualPercent)
 }
