@@ -116,7 +116,7 @@ type Debug struct {
 	After func(pass string, m *ir.Module)
 	// General makes a CPU compile the variant that serves every launch.
 	General bool
-	// Width, if not 0, is how many work-items a CPU runs at once: 1, 4, 8, 16 or 32.
+	// Width, if not 0, is how many work-items a CPU runs at once: one of abi.Widths.
 	Width int
 	// Hot makes a device treat every kernel as hot from its first launch.
 	Hot bool

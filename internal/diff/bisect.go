@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/device/cpu"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 func (r *round) goesWrong(s setup) bool { return r.onTrefoil(s).wrong() }
@@ -85,7 +86,7 @@ func (r *round) backEnd(s setup) string {
 	var bad []int
 	var spared []string // the other targets that are right where this one is not
 	shared := false
-	for _, width := range widths {
+	for _, width := range abi.Widths {
 		at := s
 		if at.Width = width; !r.goesWrong(at) {
 			continue
@@ -102,7 +103,7 @@ func (r *round) backEnd(s setup) string {
 		}
 	}
 	where := " at width " + strings.ReplaceAll(strings.Trim(fmt.Sprint(bad), "[]"), " ", ", ")
-	if len(bad) == len(widths) {
+	if len(bad) == len(abi.Widths) {
 		where = " at every width"
 	} else if len(bad) == 0 {
 		where = " only at the width that it chooses"

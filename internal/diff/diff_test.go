@@ -99,8 +99,8 @@ func TestBisectionNamesTheBrokenPart(t *testing.T) {
 		{"specialise", `the pass 'specialise'`, 0},
 		{"crash", `crashed while running.*the pass 'hoist'`, 0},
 		{"writer", `the round trip through SPIR-V`, 0},
-		{"facts", `at width 4, 8, 16, 32, only under launch specialisation\n`, 1},
-		{"widening", `the fault is in widening at width 16, 32\n`, 2},
+		{"facts", `at width 4, 8, 16, 32, 64, only under launch specialisation\n`, 1},
+		{"widening", `the fault is in widening at width 16, 32, 64\n`, 2},
 		{"target", `the fault is in code generation for ` + targets[0] + ` \(not \w+\) at every width\n`, 2},
 	} {
 		if c.natives < len(targets) {

@@ -141,9 +141,6 @@ func localSize(l *capture.Launch, linked *compile.Program) ([]uint64, error) {
 	return replay.LocalSize()
 }
 
-// widths are those that a CPU can give a kernel.
-var widths = []int{1, 4, 8, 16, 32}
-
 // plan lists the runs, with the unoptimised interpreter first.
 func (r *round) plan() (rows []*row) {
 	add := func(device string, s setup, subGroupSize int, minor bool) {
@@ -183,7 +180,7 @@ func (r *round) variants(target string) (all []setup) {
 	if target == interpreter || r.seesSubGroups { // which fix the width
 		return all
 	}
-	for _, width := range widths {
+	for _, width := range abi.Widths {
 		all = append(all, setup{Target: target, Optimise: true, Width: width},
 			setup{Target: target, Optimise: true, Width: width, Hot: true, Tuned: true})
 	}

@@ -124,7 +124,7 @@ const (
 	// memory, and load as any value. So does stacking for a GPU, which keeps an alignment in Aux.
 	OpContext     // an i64 or pointer from the call's abi.Group; Aux: its offset there
 	OpPermute     // (vector, i32 vector) picks lanes by index, modulo their number
-	OpMaskBits    // (mask) an i32 with bit n set where lane n is on
+	OpMaskBits    // (mask) an i32, or beyond 32 lanes an i64, with bit n set where lane n is on
 	OpMaskedLoad  // (pointer, mask)
 	OpMaskedStore // (pointer, vector, mask)
 	OpGather      // (pointer, signed i32 or i64 indices, mask with a lane on); Aux: bytes per index, up to 8

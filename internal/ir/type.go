@@ -100,6 +100,14 @@ func (t Type) Elem() Type { return Type{Kind: t.Kind, Space: t.Space} }
 // WithElem returns the type with t's lanes of elem.
 func (t Type) WithElem(elem Type) Type { return Type{elem.Kind, elem.Space, t.extra} }
 
+// MaskBits returns the type that has a bit for each of t's lanes.
+func (t Type) MaskBits() Type {
+	if t.Lanes() > 32 {
+		return I64
+	}
+	return I32
+}
+
 // IsVector reports whether t has more than one lane.
 func (t Type) IsVector() bool { return t.extra != 0 }
 

@@ -122,7 +122,7 @@ func (x *typed) laneProblem() string {
 	case OpPermute:
 		return needs(t.Elem() == a.Elem() && x.b == t.WithElem(I32), "a vector, and an i32 index for each lane")
 	}
-	return needs(t == I32 && a.IsBool() && a.Lanes() <= 32, "up to 32 bools, and gives an i32")
+	return needs(t == a.MaskBits() && a.IsBool() && a.Lanes() <= 64, "up to 32 bools, and gives an i32; or up to 64, and gives an i64")
 }
 
 func isAddress(t Type) bool { return t.IsPtr() && !t.IsVector() }

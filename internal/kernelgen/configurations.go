@@ -85,7 +85,7 @@ func OnCPU() []Configuration {
 		all = append(all, On(target+"-unoptimised", d, unoptimised))
 		add("-general", compile.Debug{General: true})
 		add("-hot", compile.Debug{Hot: true})
-		for _, width := range []int{1, 4, 8, 16, 32} {
+		for _, width := range abi.Widths {
 			add(fmt.Sprint("-width-", width), compile.Debug{Width: width})
 			tuning := abi.OtherChoices(width)
 			add(fmt.Sprint("-hot-tuned-", width), compile.Debug{Hot: true, Eager: true, Tuning: tuning})

@@ -91,7 +91,7 @@ func (l *Launch) configurations(t testing.TB) []configuration {
 	all = slices.Insert(all, len(all)-1, configuration{name: fastest.name + "-hot", device: fastest.device, optimise: true, hot: true})
 	for i, c := range configurations() {
 		if l.EveryWidth && c.optimise && c.device.Info().Target != "interp" {
-			for j, width := range []int{1, 4, 8, 16, 32} {
+			for j, width := range abi.Widths {
 				all = append(all, configuration{name: fmt.Sprintf("%s-width-%d", c.name, width), device: c.device, optimise: true, width: width})
 				if (i/2+j)%2 == 0 { // the targets share out the widths
 					all = append(all, configuration{name: fmt.Sprintf("%s-hot-width-%d", c.name, width), device: c.device, optimise: true, width: width, hot: true})

@@ -44,7 +44,7 @@ type change func(t *tuner, facts *abi.Facts, leeway abi.Leeway) bool
 // changes are tried in order, each for as long as it wins.
 var changes = [...]change{
 	func(_ *tuner, f *abi.Facts, l abi.Leeway) bool { return l.Order && turnOn(&f.Tuning.OtherOrder) },
-	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.AnyWidth && t.merge(f, maxWidth) },
+	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.AnyWidth && t.merge(f, uint32(t.widest())) },
 	// Long rows suit the prefetchers, and tiles the caches.
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool {
 		return l.AnyWidth && f.LocalSize[1]*f.LocalSize[2] > 1 && t.merge(f, 256)
@@ -60,8 +60,6 @@ var changes = [...]change{
 	func(_ *tuner, f *abi.Facts, l abi.Leeway) bool { return l.Prefetch && turnOn(&f.Tuning.Prefetch) },
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return t.setWidth(f, l, 1) },
 }
-
-const maxWidth = 32
 
 func turnOn(choice *bool) (changed bool) {
 	changed, *choice = !*choice, true
@@ -225,8 +223,11 @@ func (t *tuner) challenge() {
 	t.settled.Store(true)
 }
 
+// widest is four registers, which hide the latency of any instruction.
+func (t *tuner) widest() int { return min(4*t.registerLanes, abi.MaxWidth) }
+
 func (t *tuner) setWidth(f *abi.Facts, l abi.Leeway, width int) bool {
-	if row := int(f.LocalSize[0]); !l.AnyWidth || t.triedWidths&width != 0 || width > maxWidth || row != 0 && width >= 2*row {
+	if row := int(f.LocalSize[0]); !l.AnyWidth || t.triedWidths&width != 0 || width > t.widest() || row != 0 && width >= 2*row {
 		return false
 	}
 	t.triedWidths |= width

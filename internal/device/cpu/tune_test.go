@@ -71,7 +71,7 @@ func TestTunerFindsTheFastestBuild(t *testing.T) {
 		"width 4":                   func(_ abi.Facts, width int) bool { return width == 4 },
 		"width 8, prefetching":      func(f abi.Facts, _ int) bool { return f.Tuning.Prefetch },
 		"width 8, other gathers":    func(f abi.Facts, _ int) bool { return f.Tuning.OtherGathers },
-		"width 8, 4 groups as one":  func(f abi.Facts, _ int) bool { return f.MergedFrom == 8 },
+		"width 8, 8 groups as one":  func(f abi.Facts, _ int) bool { return f.MergedFrom == 8 },
 		"width 8, 32 groups as one": func(f abi.Facts, _ int) bool { return f.LocalSize[0] == 256 },
 	} {
 		c := newCourse(free, 1003, func(facts abi.Facts, width int, group uint64) time.Duration {

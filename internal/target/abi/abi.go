@@ -8,6 +8,7 @@ import "github.com/trefoil-cl/trefoil/internal/ir"
 const (
 	MaxGroupSize = 4096 // work-items in a work-group
 	SubGroupSize = 8    // on the CPU
+	MaxWidth     = 64   // work-items that a CPU runs at once
 	// MaxAlign is the alignment of buffers, local arguments and the argument block: that of long16.
 	MaxAlign = 128
 )
@@ -66,6 +67,9 @@ type Tuning struct {
 	OtherGathers bool  // gather and scatter by instruction where the guess is by lane, or the reverse
 	OtherOrder   bool  // take a column walk by rows where the guess is by columns, or the reverse
 }
+
+// Widths lists how many work-items a CPU can run at once.
+var Widths = [...]int{1, 4, 8, 16, 32, MaxWidth}
 
 // OtherChoices returns the tuning of a width that goes against the guess in all else, for tools that
 // look for faults.

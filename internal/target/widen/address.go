@@ -9,8 +9,8 @@ import "github.com/trefoil-cl/trefoil/internal/ir"
 
 const (
 	maxTerms = 4
-	// maxOffset is far within the margin that abi.SmallObjectLimit leaves below 2^31.
-	maxOffset = 1 << 20
+	// An offset, and a stride across the widest vector, stay within the margin that abi.SmallObjectLimit leaves below 2^31.
+	maxOffset, maxStride = 1 << 20, 1 << 19
 )
 
 type term struct {
@@ -58,7 +58,7 @@ func (a *analysis) address(ptr ir.Value) address {
 	for _, t := range addr.terms[:addr.count] {
 		addr.shape = addr.shape.plus(a.shape(t.value), t.factor, ir.I64)
 	}
-	if addr.narrow && max(addr.shape.stride, -addr.shape.stride) > maxOffset {
+	if addr.narrow && max(addr.shape.stride, -addr.shape.stride) > maxStride {
 		addr.shape = varyingShape
 	}
 	return addr

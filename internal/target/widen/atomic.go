@@ -116,7 +116,7 @@ func (e *emitter) forEachLane(body func(lane ir.Value)) {
 	first, header := e.maskBits(e.mask), newBlockLike(&e.Builder)
 	e.Jump(header)
 	e.Block = header
-	left := e.F.NewPhi(header, ir.I32, first)
+	left := e.F.NewPhi(header, e.F.Type(first), first)
 	body(e.Resize(ir.I64, e.Op(ir.OpCtz, left), false))
 	rest, done := e.Op(ir.OpAnd, left, e.OpImm(ir.OpAdd, left, -1)), newBlockLike(&e.Builder)
 	e.Branch(e.OpImm(ir.OpNe, rest, 0), header, done)

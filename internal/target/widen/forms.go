@@ -47,10 +47,11 @@ func (out *output) fullMask() ir.Value { return out.F.Const(out.maskType(), 1) }
 func (out *output) isFull(mask ir.Value) bool { return out.F.IsConst(mask, 1) }
 
 func (out *output) maskBits(mask ir.Value) ir.Value {
+	t := out.maskType().MaskBits()
 	if out.isFull(mask) {
-		return out.F.Const(ir.I32, 1<<out.width-1)
+		return out.F.Const(t, 1<<out.width-1)
 	}
-	return out.Emit(ir.OpMaskBits, ir.I32, 0, mask)
+	return out.Emit(ir.OpMaskBits, t, 0, mask)
 }
 
 func (out *output) anyLane(mask ir.Value) ir.Value {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 // covered has a bit for each field of the record that is accessed.
@@ -153,7 +154,7 @@ func (out *output) regroup(given []ir.Value, source func(vector, lane int) int) 
 // assemble is regroup for one vector. A lane whose source is -1 may hold anything.
 func (out *output) assemble(given []ir.Value, source func(lane int) int) ir.Value {
 	width := out.width
-	var at [maxWidth]int
+	var at [abi.MaxWidth]int
 	var used []int
 	for lane := range width {
 		if at[lane] = source(lane); at[lane] >= 0 && !slices.Contains(used, at[lane]/width) {

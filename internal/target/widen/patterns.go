@@ -8,10 +8,11 @@ import (
 	"math/bits"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 // pattern holds what each lane adds to lane 0.
-type pattern [maxWidth]int64
+type pattern [abi.MaxWidth]int64
 
 // lowBits is what is known of the end of a value in lane 0.
 type lowBits struct {

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/target/abi"
 )
 
 type shapeKind uint8
@@ -262,7 +263,7 @@ func linearFactor(op ir.Op, t ir.Type, n int64) (factor int64, ok bool) {
 }
 
 // isShortStride reports whether a vector of such values spans less than half of a 16-bit range.
-func isShortStride(s shape) bool { return max(s.stride, -s.stride) < 1<<15/maxWidth }
+func isShortStride(s shape) bool { return max(s.stride, -s.stride) < 1<<15/abi.MaxWidth }
 
 // isLongPeriod reports whether x&n or x%n counts up for several vectors before it starts again.
 func isLongPeriod(op ir.Op, n int64) bool {

@@ -31,7 +31,7 @@ type Options struct {
 	Machine  Machine
 	Facts    abi.Facts
 	Optimise bool
-	// Width is 1, or a power of two from 4 to 32; or 0 to choose. Sub-group operations override it.
+	// Width is one of abi.Widths, or 0 to choose. Sub-group operations override it.
 	Width int
 	// Eager takes every walk through memory for a short one down a column.
 	Eager bool

@@ -13,7 +13,8 @@ import (
 
 const (
 	minWidth = 4
-	maxWidth = 32
+	// maxGuessedWidth leaves the greatest to the tuner, since it seldom pays.
+	maxGuessedWidth = abi.MaxWidth / 2
 )
 
 // isSlow reports whether an op takes many times as long as an addition.
@@ -87,7 +88,7 @@ func (w *widener) guessWidth(kernel *structure, withVectors *ir.Module) Choice {
 	if cost.wordShare < 0.25 && cost.pressure > w.Machine.Registers {
 		width = max(minWidth, register/2)
 	}
-	for width < maxWidth && cost.size < maxUnrolledSize && !cost.calls && row%(2*width) == 0 && (row != 0 || !w.barriers) &&
+	for width < maxGuessedWidth && cost.size < maxUnrolledSize && !cost.calls && row%(2*width) == 0 && (row != 0 || !w.barriers) &&
 		cost.pressure*2*width/register <= w.Machine.Registers {
 		width *= 2
 	}

@@ -338,26 +338,30 @@ func (a *allocator) laneLoop(in *inst) {
 	again, done := int64(a.labels), int64(a.labels+1)
 	a.labels += 2
 	lane := func(disp int32, size uint8) operand { return operand{areaScratch, noReg, rcx, size, disp} }
+	word := uint8(4)
+	if in.imm&longMask != 0 {
+		word = 8
+	}
 
 	a.fetch(rax, in.src[srcA])
-	a.plain(opTest, 4, rax, direct(rax), 0)
+	a.plain(opTest, word, rax, direct(rax), 0)
 	a.emit(realInst{op: opJcc, cond: condE, imm: done})
 	a.emit(realInst{op: opLabel, imm: again})
-	a.plain(opTzcnt, 4, rcx, direct(rax), 0)
+	a.plain(opTzcnt, word, rcx, direct(rax), 0)
 	if in.double {
 		a.plain(opMov, 8, rdx, lane(0, 8), 0)
 	} else {
 		a.plain(opMovsxd, 8, rdx, lane(0, 4), 0)
 	}
 	value, size := lane(scratchValues, max(4, in.size)), max(4, in.size)
-	if in.imm == gathering {
+	if in.imm&gathering != 0 {
 		a.plain(scalarLoads[in.size], size, rdx, target, 0)
 		a.plain(opStore, size, rdx, value, 0)
 	} else {
 		a.plain(opMov, size, rcx, value, 0)
 		a.plain(scalarStores[in.size], in.size, rcx, target, 0)
 	}
-	a.emit(realInst{op: opBlsr, size: 4, reg: noReg, vvvv: rax, rm: direct(rax)})
+	a.emit(realInst{op: opBlsr, size: word, reg: noReg, vvvv: rax, rm: direct(rax)})
 	a.emit(realInst{op: opJcc, cond: condNE, imm: again})
 	a.emit(realInst{op: opLabel, imm: done})
 }

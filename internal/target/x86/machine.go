@@ -160,8 +160,8 @@ type function struct {
 
 // The scratch area holds a vector of indices and one of values, or what parallel moves set aside.
 const (
-	scratchValues = 256
-	scratchBytes  = 512
+	scratchValues = 8 * abi.MaxWidth
+	scratchBytes  = 2 * scratchValues
 )
 
 func (fn *function) isComputed(v vreg) bool { return v != 0 && fn.vregs[v].source == computed }

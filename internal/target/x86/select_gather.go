@@ -13,8 +13,9 @@ import (
 
 // The imm of opLaneLoop.
 const (
-	scattering = iota
-	gathering
+	scattering = 0
+	gathering  = 1
+	longMask   = 2 // added to either
 )
 
 // asLanes is the integer type that has the register lanes of t.
@@ -52,7 +53,7 @@ func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vre
 func (s *selector) harmlessIndices(indices, mask ir.Value) []vreg {
 	t := s.f.Type(indices)
 	l, size := s.layoutOf(t), uint8(t.ElemSize())
-	first := address{area: areaScratch, index: s.gpr(opTzcnt, 4, 0, s.maskBits(mask)), scale: size}
+	first := address{area: areaScratch, index: s.gpr(opTzcnt, s.maskBitsSize(mask), 0, s.maskBits(mask)), scale: size}
 	s.setAside(t, 0, s.regs(indices))
 	safe := s.broadcast(l, s.toVectorRegister(s.load(t.Elem(), first, false)[0], size))
 	on, given := s.plainMask(mask, int(size)), s.regs(indices)
@@ -187,6 +188,9 @@ func (s *selector) laneLoop(direction int32, t ir.Type, addr address, indices, m
 	on := s.immediate(1<<t.Lanes() - 1)
 	if !s.f.IsConst(mask, 1) {
 		on = s.maskBits(mask)
+	}
+	if s.maskBitsSize(mask) == 8 {
+		direction |= longMask
 	}
 	s.do(addr.apply(inst{
 		op: opLaneLoop, imm: direction, size: uint8(t.ElemSize()), double: s.f.Type(indices).Bits() == 64, src: [numSources]vreg{on},

@@ -199,20 +199,22 @@ func (s *selector) laneBits(part vreg, l layout) (r vreg) {
 	return r
 }
 
+func (s *selector) maskBitsSize(mask ir.Value) uint8 { return scalarSize(s.f.Type(mask).MaskBits()) }
+
 func (s *selector) maskBits(v ir.Value) vreg {
 	size, lanes := s.commonLaneSize(v), s.f.Type(v).Lanes()
 	parts, inverted := s.mask(v, size)
 	l := s.vectorLayout(lanes, size)
-	var all vreg
+	all, word := vreg(0), s.maskBitsSize(v)
 	for i, part := range parts {
 		r := s.laneBits(part, l)
 		if i > 0 {
-			r = s.gpr(opOr, 4, 0, all, s.gpr(opShlImm, 4, int64(i*l.lanes()), r))
+			r = s.gpr(opOr, word, 0, all, s.gpr(opShlImm, word, int64(i*l.lanes()), r))
 		}
 		all = r
 	}
 	if inverted {
-		return s.gpr(opXorImm, 4, 1<<lanes-1, all)
+		return s.gpr(opXorImm, word, 1<<lanes-1, all)
 	}
 	return all
 }

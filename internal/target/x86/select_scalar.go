@@ -150,7 +150,7 @@ func (s *selector) compare(v ir.Value) cond {
 	switch {
 	case !constant:
 		s.do(inst{op: opCmp, size: size, src: [numSources]vreg{s.reg(x), s.reg(y)}})
-	case (c == condE || c == condNE) && f.Op(x) == ir.OpMaskBits && (n == 0 || uint64(uint32(n)) == 1<<f.Type(f.Arg(x, 0)).Lanes()-1):
+	case (c == condE || c == condNE) && f.Op(x) == ir.OpMaskBits && (n == 0 || uint64(n)&t.Ones() == 1<<f.Type(f.Arg(x, 0)).Lanes()-1):
 		return s.testMask(f.Arg(x, 0), n != 0) ^ (c ^ condE)
 	default:
 		s.do(inst{op: opCmpImm, size: size, imm: int32(n), src: [numSources]vreg{srcB: s.reg(x)}})
