@@ -159,3 +159,55 @@ func TestCancelOnGPU(t *testing.T) {
 	ok(t, y.CopyTo(got, 0))
 	equal(t, got, []float32{3})
 }
+
+// cancelledAt runs saxpy on slices too large for a slab, and cancels it as the driver gets a call. If
+// holds, the driver stays in that call until Run has returned.
+func cancelledAt(t *testing.T, method string, holds bool) (driver *cudatest.Driver, y []float32, err error) {
+	defer func(usual int) { copyPiece = usual }(copyPiece)
+	copyPiece = 1 << 16
+	driver = cudatest.New(1)
+	d := openOn(t, fastest(), driver.Cards()...)
+	p := build(t, d, saxpy)
+	ctx, cancel := context.WithCancel(t.Context())
+	returned := make(chan struct{})
+	driver.BeforeNext(method, func() {
+		if cancel(); holds {
+			<-returned
+		}
+	})
+	y = slices.Repeat([]float32{1}, 1<<18)
+	err = p.Run(ctx, "saxpy", Range(1), 2, y, y)
+	close(returned)
+	// This waits for whatever was abandoned, and shows that the device is unharmed.
+	launches, later := driver.Calls("Launch"), []float32{1}
+	ok(t, p.Run(t.Context(), "saxpy", Range(1), 2, later, later))
+	equal(t, later, []float32{3})
+	equal(t, driver.Calls("Launch"), launches+1)
+	return driver, y, err
+}
+
+func TestCancelOnGPUBeforeTheLaunch(t *testing.T) {
+	for method, holds := range map[string]bool{"Copy": false, "Load": true} {
+		driver, y, err := cancelledAt(t, method, holds)
+		if err != context.Canceled || y[0] != 1 || driver.Calls("Launch") != 1 { //nolint:errorlint // it is not wrapped
+			t.Errorf("cancelled at %s: got %v and %v, after %d launches", method, err, y[0], driver.Calls("Launch")-1)
+		}
+		if copies := driver.Calls("Copy"); method == "Copy" && copies > 3 {
+			t.Errorf("%d copies, where one piece and the later launch take 3", copies)
+		}
+	}
+}
+
+func TestCancelOnGPUWhileFreeing(t *testing.T) {
+	_, y, err := cancelledAt(t, "Free", true)
+	ok(t, err)
+	equal(t, y[:2], []float32{3, 1})
+}
+
+func TestSlicesAreCopiedInPieces(t *testing.T) {
+	defer func(usual int) { copyPiece = usual }(copyPiece)
+	copyPiece = 12
+	x, y := []float32{1, 2, 3, 4, 5, 6, 7}, make([]float32, 7)
+	ok(t, build(t, openOn(t, fastest(), cudatest.New(1).Cards()...), saxpy).Run(t.Context(), "saxpy", Range(7), 1, x, y))
+	equal(t, y, x)
+}

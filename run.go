@@ -46,22 +46,18 @@ func Range(global ...int) Launch { return Launch{Global: global} }
 //
 // If the kernel faults, the error is a [*Fault]. If ctx ends first, it is ctx.Err(). After either, what
 // the kernel may write has unspecified contents, but no slice changes once Run has returned. The CPU
-// stops a cancelled kernel at once, even in an endless loop. A GPU cannot: Run returns, but the kernel
-// runs on, and later calls on the Device wait until it has ended.
+// stops a cancelled kernel at once, even in an endless loop. A GPU cannot stop one that its driver has
+// been given: Run returns, but the kernel runs on, and later calls on the Device wait until it has ended.
 func (p *Program) Run(ctx context.Context, kernel string, launch Launch, args ...any) error {
 	if err := p.acquire(); err != nil {
 		return err
 	}
-	c := &call{program: p, session: p.device.session}
-	defer func() {
-		if !c.abandoned {
-			c.free()
-		}
-	}()
+	c := &call{ctx: ctx, program: p, session: p.device.session}
+	defer c.end()
 	if err := c.prepare(kernel, launch, args); err != nil {
 		return err
 	}
-	err := c.run(ctx)
+	err := c.run()
 	goruntime.KeepAlive(args) // generated code has only their addresses
 	switch cancelled := ctx.Err(); {
 	case c.abandoned:
@@ -79,6 +75,7 @@ func (p *Program) Run(ctx context.Context, kernel string, launch Launch, args ..
 
 // call is a launch in progress.
 type call struct {
+	ctx     context.Context
 	program *Program
 	session *session
 	kernel  *kernel
@@ -101,7 +98,7 @@ func (c *call) prepare(kernel string, launch Launch, args []any) (err error) {
 	if err := c.setSpace(launch); err != nil {
 		return fmt.Errorf("trefoil: kernel %s: %w", kernel, err)
 	}
-	c.bound = c.kernel.runtime.ForCall(&c.output)
+	c.bound = c.kernel.runtime.ForCall(c.ctx, &c.output)
 	return c.setArgs(args)
 }
 
@@ -128,20 +125,20 @@ func (c *call) setSpace(l Launch) error {
 	return nil
 }
 
-func (c *call) run(ctx context.Context) (err error) {
-	if err := ctx.Err(); err != nil {
+func (c *call) run() (err error) {
+	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	if c.queue, err = c.session.takeQueue(ctx); err != nil {
+	if c.queue, err = c.session.takeQueue(c.ctx); err != nil {
 		return err
 	}
 	if err := c.placeSlices(); err != nil {
 		return err
 	}
 	if c.session.device.InHostMemory() {
-		err = c.queue.Run(ctx, c.bound, c.space)
+		err = c.queue.Run(c.bound, c.space)
 	} else {
-		err = c.runOnGPU(ctx)
+		err = c.runOnGPU()
 	}
 	if err != nil {
 		return err
@@ -149,9 +146,9 @@ func (c *call) run(ctx context.Context) (err error) {
 	return c.copyBack()
 }
 
-func (c *call) runOnGPU(ctx context.Context) error {
+func (c *call) runOnGPU() error {
 	launch := func() error { return finished(c.queue.Launch(c.bound, c.space, blocking)) }
-	if ctx.Done() == nil {
+	if c.ctx.Done() == nil {
 		return launch()
 	}
 	result := make(chan error, 1)
@@ -159,7 +156,7 @@ func (c *call) runOnGPU(ctx context.Context) error {
 	select {
 	case err := <-result:
 		return err
-	case <-ctx.Done():
+	case <-c.ctx.Done():
 	}
 	ended := make(chan struct{})
 	c.abandoned, c.slices = true, nil
@@ -169,7 +166,7 @@ func (c *call) runOnGPU(ctx context.Context) error {
 		c.free()
 		close(ended)
 	}()
-	return ctx.Err()
+	return c.ctx.Err()
 }
 
 func (c *call) print(output io.Writer) error {
@@ -183,6 +180,25 @@ func (c *call) print(output io.Writer) error {
 		return fmt.Errorf("trefoil: kernel %s: printf: %w", c.kernel.function.Name, err)
 	}
 	return nil
+}
+
+// end frees the call. To free a GPU's memory waits for every kernel there, so ctx may cut that short.
+func (c *call) end() {
+	switch {
+	case c.abandoned:
+	case len(c.objects) == 0 || c.ctx.Done() == nil || c.session.device.InHostMemory():
+		c.free()
+	default:
+		freed := make(chan struct{})
+		go func() {
+			c.free()
+			close(freed)
+		}()
+		select {
+		case <-freed:
+		case <-c.ctx.Done():
+		}
+	}
 }
 
 func (c *call) free() {

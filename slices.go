@@ -100,7 +100,7 @@ func (c *call) copyIn(group []slice, end uintptr) error {
 		}
 		if s.end() > copied {
 			done := int(copied - s.start())
-			if err := finished(c.queue.WriteBuffer(memory, uint64(s.offset+done), s.data[done:], blocking)); err != nil {
+			if err := c.transfer((*runtime.Queue).WriteBuffer, memory, s.offset+done, s.data[done:]); err != nil {
 				return err
 			}
 			copied = s.end()
@@ -117,8 +117,25 @@ func (c *call) copyBack() (err error) {
 		case s.image != nil:
 			err = finished(c.queue.ReadImage(s.copy, [3]uint64{}, s.image.region, 0, 0, s.data, blocking))
 		default:
-			err = finished(c.queue.ReadBuffer(s.copy, uint64(s.offset), s.data, blocking))
+			err = c.transfer((*runtime.Queue).ReadBuffer, s.copy, s.offset, s.data)
 		}
 	}
 	return err
+}
+
+// copyPiece is how much is copied between two looks at the context. Tests change it.
+var copyPiece = 128 << 20
+
+// transfer copies a slice in or out. Run must not return in the midst of a copy, so it goes in pieces.
+func (c *call) transfer(command transfer, memory *runtime.Mem, offset int, data []byte) error {
+	for piece := range slices.Chunk(data, copyPiece) {
+		if err := c.ctx.Err(); err != nil {
+			return err
+		}
+		if err := finished(command(c.queue, memory, uint64(offset), piece, blocking)); err != nil {
+			return err
+		}
+		offset += len(piece)
+	}
+	return nil
 }

@@ -90,7 +90,7 @@ type Launch struct {
 	SVM    bool
 	Output io.Writer // for printf
 	Host   Host      // or nil
-	// Context, unless nil, ends the launch on the CPU when it is cancelled. Run then returns its error.
+	// Context, unless nil, ends the launch when it is cancelled, with its error. A card only refrains from starting it.
 	Context context.Context
 }
 

@@ -9,11 +9,14 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/device"
 )
 
-// ForCall returns a kernel with no argument set, that prints to output. It is not counted: the caller
-// keeps k until it has enqueued or run it.
-func (k *Kernel) ForCall(output io.Writer) *Kernel {
+// ForCall returns a kernel with no argument set, that prints to output and whose launches ctx cancels.
+// It is not counted: the caller keeps k until it has enqueued or run it.
+func (k *Kernel) ForCall(ctx context.Context, output io.Writer) *Kernel {
 	call := &Kernel{program: k.program, function: k.function, versions: k.versions, output: output}
 	call.context, call.binding = k.context, newBinding(len(k.function.Params))
+	if ctx.Done() != nil {
+		call.cancel = ctx
+	}
 	return call
 }
 
@@ -32,7 +35,7 @@ func (d *Device) InHostMemory() bool { return d.card == nil }
 
 // Run runs a launch at once and on this goroutine, with no event and regardless of the queue's
 // commands. The context must have no card. The caller keeps the arguments alive.
-func (q *Queue) Run(ctx context.Context, k *Kernel, r Range) error {
+func (q *Queue) Run(k *Kernel, r Range) error {
 	var launch device.Launch
 	b, err := q.plan(&launch, k, r)
 	if err != nil || volume(launch.Global) == 0 {
@@ -41,9 +44,6 @@ func (q *Queue) Run(ctx context.Context, k *Kernel, r Range) error {
 	loaded := k.on(q.device).loaded
 	if err := q.checkLocalMemory(k, loaded, b); err != nil {
 		return err
-	}
-	if ctx.Done() != nil {
-		launch.Context = ctx
 	}
 	return Guard(func() error { return loaded.Run(&launch) })
 }

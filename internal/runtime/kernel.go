@@ -4,6 +4,7 @@ package runtime
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"slices"
 	"strings"
@@ -23,7 +24,8 @@ type Kernel struct {
 	function *ir.Func // of its first version; all have the same parameters
 	versions []version
 	room     atomic.Pointer[launchRoom]
-	output   io.Writer // if not the context's
+	output   io.Writer       // if not the context's
+	cancel   context.Context // of a kernel from ForCall, or nil
 
 	mu      sync.Mutex
 	binding *binding

@@ -135,7 +135,7 @@ func (q *Queue) plan(launch *device.Launch, k *Kernel, r Range) (*binding, error
 	}
 	*launch = device.Launch{
 		Dims: r.Dims, Global: padded(r.Global, 1), Offset: padded(r.Offset, 0), Local: padded(r.Local, 1),
-		Args: b.args, SVM: q.context.svm.used.Load(), Output: cmp.Or(k.output, q.context.options.Output),
+		Args: b.args, SVM: q.context.svm.used.Load(), Output: cmp.Or(k.output, q.context.options.Output), Context: k.cancel,
 	}
 	if r.Global == nil {
 		launch.Global[0] = 0

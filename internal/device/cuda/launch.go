@@ -187,6 +187,9 @@ func (l *launch) startGrids() error {
 }
 
 func (l *launch) startGrid() error {
+	if l.Context != nil && l.Context.Err() != nil { // the last chance: the driver takes nothing back
+		return l.Context.Err()
+	}
 	st := l.stream
 	return st.session.doOnStream(launching, func() error {
 		err := st.session.api.Launch(st.handle, l.variant.function, l.grid.Groups, l.grid.Threads, l.localBytes, l.block)

@@ -28,6 +28,7 @@ type Driver struct {
 	last     uintptr
 	pushed   map[int][]*context // by thread
 	failures map[string]driver.Result
+	hooks    map[string]func()
 	calls    map[string]int
 	paused   bool
 	memory   memoryMap
@@ -44,7 +45,7 @@ type context struct {
 func New(cards int) *Driver {
 	d := &Driver{
 		cards: cards, handles: map[uintptr]any{}, pushed: map[int][]*context{},
-		failures: map[string]driver.Result{}, calls: map[string]int{},
+		failures: map[string]driver.Result{}, hooks: map[string]func(){}, calls: map[string]int{},
 	}
 	d.changed.L = &d.mu
 	return d
@@ -64,6 +65,13 @@ func (d *Driver) FailNext(method string, result driver.Result) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.failures[method] = result
+}
+
+// BeforeNext makes the next call of a method of driver.API begin with hook, which may hold it up.
+func (d *Driver) BeforeNext(method string, hook func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.hooks[method] = hook
 }
 
 // Calls returns how often a method of driver.API has been called.
@@ -104,6 +112,12 @@ func invalid(method, format string, args ...any) error {
 func (d *Driver) call(method string, body func() error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if hook := d.hooks[method]; hook != nil {
+		delete(d.hooks, method)
+		d.mu.Unlock()
+		hook()
+		d.mu.Lock()
+	}
 	d.calls[method]++
 	if result, ok := d.failures[method]; ok {
 		delete(d.failures, method)
