@@ -41,7 +41,7 @@ func newCheckCommand(buildArgs []string) *cobra.Command {
   race                two accesses that nothing orders, of which one writes
   divergent-barrier   a barrier that only part of a work-group reaches
   async-copy          a copy that is not waited for, or differs between work-items
-  uninitialized       a value that was never set decides a branch or an address, or is stored
+  uninitialized       a value that was never set decides a branch or an address, or is stored or printed
   misaligned          an access through a pointer that is not aligned for its type
   api                 a call of OpenCL that fails
 

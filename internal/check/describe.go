@@ -27,6 +27,7 @@ var actions = [...]string{
 	actLanes: "access to a vector", actBarrier: "barrier", actSubGroupBarrier: "sub-group operation", actCopy: "async copy", actWait: "wait_group_events",
 	useInBranch: "decides a branch", useInStore: "is stored to global memory", useInImage: "is written to an image",
 	useInCoordinate: "is used as a coordinate", useInCopy: "is an argument of an async copy or its wait",
+	useInPrintf: "is printed",
 }
 
 func (d *describer) describe() Finding {

@@ -37,6 +37,7 @@ const (
 	useInImage
 	useInCoordinate
 	useInCopy
+	useInPrintf
 )
 
 // site is a place in the program that can be at fault.
@@ -193,7 +194,11 @@ func (w *writer) instruction(v ir.Value) ir.Value {
 		w.requireSet(w.f.Arg(v, 0), useInBranch)
 	case op == ir.OpReturn:
 		w.leave(v)
-	case w.f.Type(v) != ir.Void && op != ir.OpPrintf:
+	case op == ir.OpPrintf:
+		for _, arg := range slices.Clone(w.f.Args(v)) {
+			w.requireSet(arg, useInPrintf)
+		}
+	case w.f.Type(v) != ir.Void:
 		return w.compute(v)
 	}
 	return v

@@ -147,3 +147,13 @@ kernel void colors(write_only image2d_t to) {
     write_imagef(to, (int2)(GID % 4, GID / 4), red);
     write_imagef(to, (int2)(GID % 4, GID / 4), none); // FAULT: uninitialized: 'none'
 }
+
+kernel void printed(global int *a) {
+    int x, y = a[0];
+    float3 v;
+    v.x = v.y = v.z = y;
+    if (get_global_id(0) == 0) {
+        printf("%d %v3hlf %s\n", y, v, "set");
+        printf("%d %d\n", y, x); // FAULT: uninitialized: is printed
+    }
+}
