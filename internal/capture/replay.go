@@ -17,6 +17,7 @@ import (
 type Replay struct {
 	*Placed[*runtime.Mem]
 	trefoil *trefoilHost
+	device  *runtime.Device
 }
 
 // Prepare readies the launch. linked is what Program.Build gave, perhaps with Optimise or Debug
@@ -30,7 +31,7 @@ func (l *Launch) Prepare(context *runtime.Context, device *runtime.Device, linke
 	if err != nil {
 		return nil, err
 	}
-	r := &Replay{trefoil: &trefoilHost{context: context, queue: queue, checks: device.Describe().Checks}}
+	r := &Replay{device: device, trefoil: &trefoilHost{context: context, queue: queue, checks: device.Describe().Checks}}
 	r.trefoil.own(queue)
 	if err := r.prepare(l, linked, function); err != nil {
 		r.Close()
@@ -127,6 +128,11 @@ func (r *Replay) CheckEnds() error {
 		errs = append(errs, fmt.Errorf("the kernel wrote past the end of %s, which has %s", p.Name, diag.Count(elements, "element")))
 	}
 	return errors.Join(errs...)
+}
+
+// Variable returns the contents of a global variable of the program that Prepare was given.
+func (r *Replay) Variable(g *ir.Global) ([]byte, error) {
+	return r.trefoil.kernel.Variable(r.device, g)
 }
 
 // Close frees all that Prepare made.

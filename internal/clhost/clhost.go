@@ -53,6 +53,7 @@ type reply struct {
 // Result is what a launch left.
 type Result struct {
 	Contents     capture.Contents
+	Printed      string
 	SubGroupSize int // 0 if it is not known
 }
 

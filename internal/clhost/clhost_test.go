@@ -102,6 +102,17 @@ func TestEveryKindOfArgument(t *testing.T) {
 	}
 }
 
+func TestEachRunHasItsOwnPrintedText(t *testing.T) {
+	c := client(t)
+	for _, text := range []string{"first", "second"} {
+		source := `kernel void k(global uchar *out) { printf("` + text + ` %d\n", out[0] + 7); }`
+		result, err := c.Run(launchOf(capture.SourceProgram("", source, "")), patience)
+		if err != nil || result.Printed != text+" 7\n" {
+			t.Errorf("%s gave %+v and %v", source, result, err)
+		}
+	}
+}
+
 func TestFailuresAreResults(t *testing.T) {
 	c := client(t)
 	run := func(body string, limit time.Duration) error {

@@ -9,3 +9,5 @@ func findSymbol(string, string) (uintptr, error) {
 }
 
 func callNative(uintptr, ...uintptr) uintptr { panic("no library is loaded") }
+
+func catchOutput(run func() error) (string, error) { return "", run() }

@@ -83,7 +83,7 @@ func (h *host) run(l *capture.Launch, units []unit, begin func(string)) (result 
 		}
 	}
 	begin(Running)
-	if err := h.launch(l.Offset, l.Global, l.Local); err != nil {
+	if result.Printed, err = catchOutput(func() error { return h.launch(l.Offset, l.Global, l.Local) }); err != nil {
 		return result, err
 	}
 	if h.Version >= 210 && l.Local != nil {

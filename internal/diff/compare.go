@@ -1,6 +1,7 @@
 package diff
 
-// This file compares the memory that two runs left, by the types in the kernel's signature.
+// This file compares the memory that two runs left, by the types of the kernel's parameters and of the
+// program's variables.
 
 import (
 	"bytes"
@@ -12,19 +13,26 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/capture"
 	"github.com/trefoil-cl/trefoil/internal/cl"
 	"github.com/trefoil-cl/trefoil/internal/diag"
+	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// difference is how one buffer or image differs.
+// difference is how one buffer, image or variable differs, or the printed text.
 type difference struct {
 	array.Difference
 	name  string
-	shape []int
+	shape []int  // nil for a variable that is no array
+	text  string // in place of the elements
 }
 
-// comparison has the buffers and images that are not the same.
+// comparison has all that is not the same.
 type comparison []difference
 
-func (r *round) compare(want, got capture.Contents) (c comparison) {
+func (r *round) compare(want, got *results) comparison {
+	return slices.Concat(r.compareMemory(want.Contents, got.Contents), r.compareVariables(want.Variables, got.Variables),
+		r.comparePrinted(want.Printed, got.Printed))
+}
+
+func (r *round) compareMemory(want, got capture.Contents) (c comparison) {
 	for i := range r.launch.Args {
 		arg, param := &r.launch.Args[i], &r.kernel.Params[i]
 		if !arg.HasMemory() {
@@ -40,7 +48,7 @@ func (r *round) compare(want, got capture.Contents) (c comparison) {
 		}
 		b := &array.Array{Type: a.Type, Data: got.Of(arg)[:len(a.Data)]}
 		if d := a.Compare(b, tolerance); d.Error > 0 {
-			c = append(c, difference{d, param.Name, a.Shape})
+			c = append(c, difference{Difference: d, name: param.Name, shape: a.Shape})
 		}
 	}
 	for block := range want {
@@ -48,7 +56,26 @@ func (r *round) compare(want, got capture.Contents) (c comparison) {
 			continue
 		}
 		if d := r.untyped(block, want).Compare(r.untyped(block, got), r.Tolerance); d.Error > 0 {
-			c = append(c, difference{d, fmt.Sprint("memory", block), []int{len(want[block])}})
+			c = append(c, difference{Difference: d, name: fmt.Sprint("memory", block), shape: []int{len(want[block])}})
+		}
+	}
+	return c
+}
+
+// compareVariables leaves out any that a run did not show: other platforms show none.
+func (r *round) compareVariables(want, got map[string][]byte) (c comparison) {
+	for _, g := range r.variables {
+		element, shape := g.Decl, []int(nil)
+		if element.Kind == ir.DeclArray {
+			element, shape = element.Elem, []int{int(element.Count)}
+		}
+		t, err := array.TypeOf(element)
+		if err != nil || len(want[g.Name]) != int(g.Size) || len(got[g.Name]) != int(g.Size) {
+			continue
+		}
+		a, b := &array.Array{Type: t, Data: want[g.Name]}, &array.Array{Type: t, Data: got[g.Name]}
+		if d := a.Compare(b, r.Tolerance); d.Error > 0 {
+			c = append(c, difference{Difference: d, name: "variable " + g.Name, shape: shape})
 		}
 	}
 	return c
@@ -104,6 +131,12 @@ func (c comparison) accountsFor(other comparison, factor float64) bool {
 }
 
 func (d *difference) String() string {
+	switch {
+	case d.text != "":
+		return d.text
+	case d.shape == nil:
+		return fmt.Sprintf("%s%s is %s, not %s", d.name, d.Member, d.Got, d.Want)
+	}
 	place, elements := fmt.Sprint(d.Index), d.shape[0]
 	if len(d.shape) > 1 { // an image, by its coordinates
 		place = fmt.Sprint(d.Index % elements)

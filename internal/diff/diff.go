@@ -161,6 +161,23 @@ func (s *session) conclude(rounds []*round, findings []finding) Blame {
 	return findings[0].blame
 }
 
+func (r *round) noteWhatWasNotCompared(note func(string)) {
+	printed := r.reference.Printed
+	if why := r.whyTextIsIgnored(printed); printed != "" && why != "" {
+		note("the printed text was not compared, since " + why)
+		printed = ""
+	}
+	if len(r.variables) < len(r.reference.Variables) {
+		note("program-scope variables that may hold addresses were not compared")
+	}
+	if len(r.variables) > 0 && len(r.Peers) > 0 {
+		note("program-scope variables were compared only among Trefoil's own runs")
+	}
+	if printed == "" && len(r.variables) == 0 && slices.EqualFunc(r.reference.Contents, r.launch.Contents(), slices.Equal) {
+		note("the kernel changes no memory, so there was little to compare")
+	}
+}
+
 func (s *session) agreement(rounds []*round) string {
 	runs, largest := 0, 0.0
 	var notes []string
@@ -181,8 +198,8 @@ func (s *session) agreement(rounds []*round) string {
 		if r.unchecked != nil {
 			note(fmt.Sprint("the checker did not finish: ", r.unchecked))
 		}
-		if r.reference != nil && slices.EqualFunc(r.reference, r.launch.Contents(), slices.Equal) {
-			note("the kernel changes no memory, so there was little to compare")
+		if r.reference != nil {
+			r.noteWhatWasNotCompared(note)
 		}
 	}
 	if len(s.Peers) == 0 {

@@ -162,8 +162,10 @@ func (p *impostor) Run(l *capture.Launch, _ time.Duration) (*clhost.Result, erro
 	if strings.Contains(u.Source.Text, "backwards") {
 		s.Probe = reverseOrder
 	}
-	err := answer.run(newPlatform(s), l, s, func(string) {})
-	return &clhost.Result{Contents: answer.Contents, SubGroupSize: 16}, err
+	if err := answer.run(newPlatform(s), l, s, func(string) {}); err != nil {
+		return nil, err
+	}
+	return &clhost.Result{Contents: answer.Results.Contents, Printed: answer.Results.Printed, SubGroupSize: 16}, nil
 }
 
 // either is code for other platforms where a macro is defined, and code for the rest.

@@ -19,6 +19,7 @@ func (r *round) judge() (findings []finding) {
 		if !row.wrong() {
 			continue
 		}
+		row.comparison = row.comparison.withoutEchoes()
 		excuse := r.excuse(row)
 		if excuse == nil {
 			guilty = append(guilty, row)
@@ -92,6 +93,11 @@ func (r *round) excuse(row *row) *finding {
 	case r.atomics && row.timedOut():
 		return undecided("the kernel may wait for other work-items, and OpenCL does not promise that they make progress")
 	case row.err != nil:
+	case row.comparison.onlyPrintsDifferently() && row.peer != nil:
+		return undecided("only the printed text differs, and platforms vary in how they format it and how much they keep")
+	case row.comparison.onlyPrintsDifferently() && r.prints.floats:
+		return undecided("only the printed text differs, and it has floats, whose last digits OpenCL leaves open\n" +
+			"to compare them within a tolerance, store them in a buffer")
 	case r.atomics && r.dependsOnOrder(row):
 		return undecided("the result depends on the order in which work-items reach their atomics")
 	case r.probe(roundUp).comparison.accountsFor(row.comparison, roundingFactor),
@@ -157,7 +163,7 @@ func (r *round) largestError() (largest float64) {
 func (r *round) writtenOverlap(a, b *capture.Arg) bool {
 	from, to := max(a.Offset, b.Offset), min(a.Offset+a.Size, b.Offset+b.Size)
 	return a.HasMemory() && b.HasMemory() && a.Memory == b.Memory && from < to &&
-		!slices.Equal(r.launch.Memory[a.Memory].Data[from:to], r.reference[a.Memory][from:to])
+		!slices.Equal(r.launch.Memory[a.Memory].Data[from:to], r.reference.Contents[a.Memory][from:to])
 }
 
 // blameFrontEnd lets two or more other platforms outvote the reference, if they are all of one mind.
@@ -172,7 +178,7 @@ func (r *round) blameFrontEnd(guilty []*row) *finding {
 		if first == nil {
 			first = row
 		}
-		if row.err != nil || !slices.Contains(guilty, row) || !r.compare(first.Contents, row.Contents).agrees() {
+		if row.err != nil || !slices.Contains(guilty, row) || !r.compareMemory(first.Results.Contents, row.Results.Contents).agrees() {
 			return nil
 		}
 		if name := row.peer.Device().Platform; !slices.Contains(platforms, name) {
@@ -183,7 +189,7 @@ func (r *round) blameFrontEnd(guilty []*row) *finding {
 		return nil
 	}
 	return &finding{Platform, fmt.Sprintf("Trefoil is at fault%s, in its front end or its built-ins, unless the kernel asks what platform it is on\n"+
-		"the other platforms agree with each other: on Trefoil, %v", r.under(), r.compare(first.Contents, r.reference).first())}
+		"the other platforms agree with each other: on Trefoil, %v", r.under(), r.compareMemory(first.Results.Contents, r.reference.Contents).first())}
 }
 
 func (r *round) blameDevice(rows []*row) finding {

@@ -6,6 +6,7 @@ package diff
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,7 @@ type round struct {
 	faults    []check.Finding
 	unchecked error // why the checker did not finish
 	base      setup // of the reference
-	reference capture.Contents
+	reference *results
 	rows      []*row
 	probed    map[probe]*outcome
 }
@@ -129,7 +130,7 @@ func (r *round) prepare() error {
 }
 
 func localSize(l *capture.Launch, linked *compile.Program) ([]uint64, error) {
-	context, device, err := openContext(newPlatform(setup{Target: interpreter}), 0)
+	context, device, err := openContext(newPlatform(setup{Target: interpreter}), 0, io.Discard)
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +204,7 @@ func (r *round) runReference(rows []*row) *finding {
 		}
 		last, row.outcome = row, *r.onTrefoilWithin(limit, row.setup)
 		if row.err == nil {
-			r.base, r.reference, r.rows = row.setup, row.Contents, append(r.rows, row)
+			r.base, r.reference, r.rows = row.setup, row.Results, append(r.rows, row)
 			r.table.line(row, "the reference")
 			return nil
 		}
@@ -228,8 +229,8 @@ func (r *round) onTrefoilWithin(limit time.Duration, s setup) *outcome {
 		o.reply, o.err, o.refused = *answer, errors.New(answer.Failure), answer.Refused
 	default:
 		if o.reply = *answer; r.reference != nil {
-			o.comparison = r.compare(r.reference, o.Contents)
-			o.Contents = nil
+			o.comparison = r.compare(r.reference, o.Results)
+			o.Results = nil
 		}
 	}
 	if o.wrong() {
@@ -245,9 +246,10 @@ func (r *round) runRow(row *row) {
 	}
 	result, err := row.peer.Run(withOptimisation(r.launch, row.setup.Optimise), r.Limit)
 	if row.err = err; err == nil {
-		row.comparison, row.subGroupSize = r.compare(r.reference, result.Contents), result.SubGroupSize
+		got := &results{Contents: result.Contents, Printed: result.Printed}
+		row.comparison, row.subGroupSize = r.compare(r.reference, got), result.SubGroupSize
 		if !row.comparison.agrees() {
-			row.Contents = result.Contents // for comparing with other peers
+			row.Results = got // for comparing with other peers
 		}
 	} else {
 		row.refused = isRefusal(err)

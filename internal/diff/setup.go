@@ -79,10 +79,17 @@ type request struct {
 	Setup  setup
 }
 
+// results is all that a launch leaves.
+type results struct {
+	Contents  capture.Contents
+	Variables map[string][]byte
+	Printed   string
+}
+
 type reply struct {
-	Contents capture.Contents
-	Failure  string
-	Refused  bool // the failure is no fault: the device cannot run this
+	Results *results
+	Failure string
+	Refused bool // the failure is no fault: the device cannot run this
 
 	Passes    []pass // that may be left out
 	Undefined []string
@@ -150,7 +157,7 @@ func devicesOf(p *runtime.Platform) []*runtime.Device {
 	return devices
 }
 
-func openContext(p *runtime.Platform, index int) (*runtime.Context, *runtime.Device, error) {
+func openContext(p *runtime.Platform, index int, output io.Writer) (*runtime.Context, *runtime.Device, error) {
 	devices, _ := p.Devices(cl.DeviceTypeCPU) // so that a GPU's driver starts only if it is wanted
 	if index > 0 {
 		devices = devicesOf(p)
@@ -158,7 +165,7 @@ func openContext(p *runtime.Platform, index int) (*runtime.Context, *runtime.Dev
 	if index >= len(devices) {
 		return nil, nil, errors.New("the device has gone")
 	}
-	context, err := p.NewContext(devices[index:index+1], runtime.ContextOptions{Notify: func(string) {}, Output: io.Discard})
+	context, err := p.NewContext(devices[index:index+1], runtime.ContextOptions{Notify: func(string) {}, Output: output})
 	return context, devices[index], err
 }
 
@@ -182,7 +189,8 @@ func (a *reply) run(platform *runtime.Platform, l *capture.Launch, s setup, begi
 	if tamper != nil {
 		tamper(linked, s)
 	}
-	context, on, err := openContext(platform, s.Device)
+	var printed strings.Builder
+	context, on, err := openContext(platform, s.Device, &printed)
 	if err != nil {
 		return err
 	}
@@ -195,9 +203,18 @@ func (a *reply) run(platform *runtime.Platform, l *capture.Launch, s setup, begi
 	begin(clhost.Running)
 	err = replay.Run()
 	a.Refused = exceedsLimit(err)
-	if err = errors.Join(err, replay.CheckEnds()); err == nil {
-		a.Contents, err = replay.Contents()
+	if err = errors.Join(err, replay.CheckEnds()); err != nil {
+		return err
 	}
+	a.Results = &results{Variables: map[string][]byte{}, Printed: printed.String()}
+	for _, g := range ir.Reachable(linked.Module.Func(l.Kernel)).Globals {
+		if isState(g) {
+			if a.Results.Variables[g.Name], err = replay.Variable(g); err != nil {
+				return err
+			}
+		}
+	}
+	a.Results.Contents, err = replay.Contents()
 	return err
 }
 

@@ -13,7 +13,10 @@ import (
 type traits struct {
 	seesGroups    bool // so its result may depend on the local size
 	seesSubGroups bool
+	seesAddresses bool // as numbers, which differ from run to run
 	atomics       bool
+	prints        printing
+	variables     []*ir.Global // of the program, whose values can be compared
 }
 
 func traitsOf(linked *compile.Program, kernel *ir.Func) (t traits, err error) {
@@ -25,21 +28,63 @@ func traitsOf(linked *compile.Program, kernel *ir.Func) (t traits, err error) {
 	}
 	t.seesGroups = slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return g.Space == ir.SpaceLocal }) ||
 		slices.ContainsFunc(kernel.Params, func(p ir.Param) bool { return p.Type.IsPtr() && p.Type.Space == ir.SpaceLocal })
-	for _, f := range m.Funcs {
-		for b := range f.Blocks {
-			for _, v := range f.Blocks[b].Values {
-				t.note(f.Instr(v))
-			}
+	eachValue(m, t.noteLowered)
+	t.seesGroups = t.seesGroups || t.seesSubGroups
+
+	written := ir.Reachable(kernel) // with no built-in's body
+	eachValue(written, t.noteWritten)
+	for _, g := range written.Globals {
+		if isState(g) && !t.seesAddresses && g.Decl != nil && !holdsPointer(g.Decl, map[*ir.DeclType]bool{}) {
+			t.variables = append(t.variables, g)
 		}
 	}
-	t.seesGroups = t.seesGroups || t.seesSubGroups
 	return t, nil
 }
 
-func (t *traits) note(in *ir.Instr) {
-	switch in.Op {
+func eachValue(m *ir.Module, visit func(*ir.Func, ir.Value)) {
+	for _, f := range m.Funcs {
+		for b := range f.Blocks {
+			for _, v := range f.Blocks[b].Values {
+				visit(f, v)
+			}
+		}
+	}
+}
+
+// isState reports whether a variable is one in which a launch can leave a result.
+func isState(g *ir.Global) bool { return g.Space == ir.SpaceGlobal && !g.ReadOnly && !g.Imported }
+
+func holdsPointer(t *ir.DeclType, seen map[*ir.DeclType]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	return t.Kind == ir.DeclPointer || t.Kind == ir.DeclArray && holdsPointer(t.Elem, seen) ||
+		slices.ContainsFunc(t.Fields, func(f ir.DeclField) bool { return holdsPointer(f.Type, seen) })
+}
+
+func (t *traits) noteWritten(f *ir.Func, v ir.Value) {
+	switch f.Op(v) {
+	case ir.OpPrintf:
+		t.prints.note(f, v)
+	case ir.OpPtrToInt, ir.OpIntToPtr:
+		t.seesAddresses = true
+	}
+}
+
+// isPrintfBuffer tells the atomic operation by which a call of printf takes its room.
+func isPrintfBuffer(f *ir.Func, address ir.Value) bool {
+	if f.Op(address) != ir.OpIntToPtr {
+		return false
+	}
+	in := f.Instr(f.Arg(address, 0))
+	return in.Op == ir.OpQuery && in.Query().Kind == ir.QueryPrintfBuffer
+}
+
+func (t *traits) noteLowered(f *ir.Func, v ir.Value) {
+	switch in := f.Instr(v); in.Op {
 	case ir.OpAtomicLoad, ir.OpAtomicStore, ir.OpAtomicRMW, ir.OpAtomicCAS:
-		t.atomics = true
+		t.atomics = t.atomics || !isPrintfBuffer(f, f.Arg(v, 0))
 	case ir.OpBarrier:
 		t.seesGroups = true
 	case ir.OpSubGroupShuffle, ir.OpSubGroupBarrier:

@@ -42,7 +42,18 @@ type SnapshotArg struct {
 
 // Variable returns where a program-scope variable is on the launch's device, and its contents.
 func (s *Snapshot) Variable(g *ir.Global) (address uint64, data []byte, err error) {
-	if reader, ok := s.loaded.(device.VariableReader); ok {
+	return readVariable(s.loaded, g)
+}
+
+// Variable returns the contents of a program-scope variable on a device that the kernel was built for.
+// No launch of the program may be running there.
+func (k *Kernel) Variable(d *Device, g *ir.Global) ([]byte, error) {
+	_, data, err := readVariable(k.on(d).executable.loaded, g)
+	return data, err
+}
+
+func readVariable(p device.Program, g *ir.Global) (address uint64, data []byte, err error) {
+	if reader, ok := p.(device.VariableReader); ok {
 		return reader.ReadVariable(g)
 	}
 	return 0, nil, errors.New("the device does not show its variables")
