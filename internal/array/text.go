@@ -89,6 +89,11 @@ func (s Scalar) parseFloat(word string) (uint64, error) {
 	if errors.Is(err, strconv.ErrSyntax) {
 		x, err = strconv.ParseFloat(strings.TrimRight(word, "fFhH"), size) // the suffixes of OpenCL C
 	}
+	if errors.Is(err, strconv.ErrSyntax) { // a whole number after 0x or 0b, which is a value and not a float's bits
+		if n, intErr := strconv.ParseInt(word, 0, 64); intErr == nil {
+			x, err = float64(n), nil
+		}
+	}
 	bits := s.encode(x)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax):

@@ -38,7 +38,7 @@ func (d *Doctor) Processor() {
 	default:
 		d.Fine("it has %s, and no AVX-512", strings.Join(has, ", "))
 	}
-	d.variables("TREFOIL_ISA", "TREFOIL_THREADS", "TREFOIL_MEMORY_MIB", "TREFOIL_CHECK", "TREFOIL_TUNE", "TREFOIL_CACHE", "TREFOIL_DUMP")
+	d.variables("TREFOIL_ISA", "TREFOIL_THREADS", "TREFOIL_MEMORY_MIB", "TREFOIL_CHECK", "TREFOIL_TUNE", "TREFOIL_CACHE", "TREFOIL_DUMP", "TREFOIL_PERF_MAP")
 }
 
 func (d *Doctor) variables(names ...string) {
