@@ -3,7 +3,9 @@ package device
 // This file has what the devices share in compiling a busy kernel again.
 
 import (
+	"bytes"
 	"os"
+	"time"
 	"unsafe"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
@@ -71,6 +73,39 @@ func (p Part) Assume(facts *abi.Facts, l *Launch) {
 	} else if facts.SmallIDs {
 		facts.GlobalSize = [3]uint32{uint32(l.Global[0]), uint32(l.Global[1]), uint32(l.Global[2])}
 	}
+}
+
+// Watch follows the parts of one kernel's launches, on a clock that only the launches move.
+// The zero Watch is ready for use.
+type Watch struct {
+	Parts  []Part
+	Latest [][]byte        // the value of each part
+	Clock  time.Duration   // the time that the kernel has run
+	since  []time.Duration // the clock when each part took its value
+}
+
+// See notes a launch, and moves the clock on by the time that it is expected to take.
+func (w *Watch) See(kernel *ir.Func, l *Launch, expected time.Duration) {
+	if w.Parts == nil {
+		w.Parts = WatchedParts(kernel)
+		w.Latest, w.since = make([][]byte, len(w.Parts)), make([]time.Duration, len(w.Parts))
+	}
+	for i, p := range w.Parts {
+		if value := p.Of(l); !bytes.Equal(value, w.Latest[i]) {
+			w.Latest[i], w.since[i] = append(w.Latest[i][:0], value...), w.Clock
+		}
+	}
+	w.Clock += expected
+}
+
+// Steady has a bit for each part that has been the same for a span of the clock.
+func (w *Watch) Steady(span time.Duration) (parts uint64) {
+	for i, since := range w.since {
+		if w.Clock-since >= span {
+			parts |= 1 << i
+		}
+	}
+	return parts
 }
 
 // Tuning reads TREFOIL_TUNE: whether builds of a kernel race each other, and whether verdicts are printed.

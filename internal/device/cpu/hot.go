@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/trefoil-cl/trefoil/internal/device"
-	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
 const (
@@ -33,13 +32,10 @@ const (
 type heat struct {
 	itemTime atomic.Int64 // picoseconds for each work-item of the last launch, or 0
 
-	mu         sync.Mutex
-	parts      []device.Part
-	latest     [][]byte        // the value of each part
-	steadyFrom []time.Duration // and the clock when it took that value
-	clock      time.Duration   // the sum of the launches' expected times
-	paidUntil  time.Duration   // the clock at the last compilation
-	variants   []*hotVariant
+	mu        sync.Mutex
+	watch     device.Watch
+	paidUntil time.Duration // the clock at the last compilation
+	variants  []*hotVariant
 }
 
 type hotVariant struct {
@@ -74,10 +70,10 @@ func (k *kernel) hottest(first *variant, l *device.Launch) *variant {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	price := hotFactor * (compileTime + time.Duration(first.Values)*compileTimePerValue) << len(h.variants)
-	steady := h.watch(k.source, l, expected, price)
-	best := h.best()
+	h.watch.See(k.source, l, expected)
+	steady, best := h.watch.Steady(price), h.best()
 	switch {
-	case h.clock-h.paidUntil < price || len(h.variants) == maxHotVariants:
+	case h.watch.Clock-h.paidUntil < price || len(h.variants) == maxHotVariants:
 	case best == nil && len(h.variants) == maxHotVariants-1:
 		best = k.compileHot(first, l, 0) // the last must serve whatever comes
 	case best == nil:
@@ -91,31 +87,13 @@ func (k *kernel) hottest(first *variant, l *device.Launch) *variant {
 	return &best.variant
 }
 
-// watch moves the clock on, and returns the parts that will then have been the same for a span of it.
-func (h *heat) watch(kernel *ir.Func, l *device.Launch, expected, span time.Duration) (steady uint64) {
-	if h.parts == nil {
-		h.parts = device.WatchedParts(kernel)
-		h.latest, h.steadyFrom = make([][]byte, len(h.parts)), make([]time.Duration, len(h.parts))
-	}
-	for i, p := range h.parts {
-		if value := p.Of(l); !bytes.Equal(value, h.latest[i]) {
-			h.latest[i], h.steadyFrom[i] = append(h.latest[i][:0], value...), h.clock
-		}
-		if h.clock+expected-h.steadyFrom[i] >= span {
-			steady |= 1 << i
-		}
-	}
-	h.clock += expected
-	return steady
-}
-
 // best returns the variant that knows most of the latest launch, or nil if none serves it.
 func (h *heat) best() (best *hotVariant) {
 	for _, v := range h.variants {
 		serves := best == nil || bits.OnesCount64(v.known) > bits.OnesCount64(best.known)
 		for left := v.known; left != 0 && serves; left &= left - 1 {
 			i := bits.TrailingZeros64(left)
-			serves = bytes.Equal(v.values[i], h.latest[i])
+			serves = bytes.Equal(v.values[i], h.watch.Latest[i])
 		}
 		if serves {
 			best = v
@@ -126,15 +104,15 @@ func (h *heat) best() (best *hotVariant) {
 
 func (k *kernel) compileHot(first *variant, l *device.Launch, known uint64) *hotVariant {
 	h := &first.heat
-	v := &hotVariant{known: known, values: make([][]byte, len(h.parts))}
+	v := &hotVariant{known: known, values: make([][]byte, len(h.watch.Parts))}
 	v.facts = first.facts
 	v.facts.Hot = true
 	if code, ok := first.code.(tunable); ok && !code.leeway().AnyWidth { // its results may depend on the width
 		v.facts.Tuning.Width = uint8(code.leeway().Width)
 	}
-	for i, p := range h.parts {
+	for i, p := range h.watch.Parts {
 		if known>>i&1 != 0 {
-			v.values[i] = bytes.Clone(h.latest[i])
+			v.values[i] = bytes.Clone(h.watch.Latest[i])
 			p.Assume(&v.facts, l)
 		}
 	}
@@ -143,7 +121,7 @@ func (k *kernel) compileHot(first *variant, l *device.Launch, known uint64) *hot
 		k.tune(&v.variant, now()-began)
 	}
 	v.itemCost.Store(first.itemCost.Load())
-	h.variants, h.paidUntil = append(h.variants, v), h.clock
+	h.variants, h.paidUntil = append(h.variants, v), h.watch.Clock
 	return v
 }
 

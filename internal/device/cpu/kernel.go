@@ -65,7 +65,7 @@ type kernel struct {
 	traits     device.Traits
 	canMerge   func() bool
 
-	suggested atomic.Pointer[suggestion]
+	suggester device.Suggester
 	compiling sync.Mutex
 	variants  atomic.Pointer[[]*variant] // replaced, never changed
 }

@@ -9,19 +9,8 @@ const (
 	groupsPerThread = 4 // so that an unlucky thread does not hold up the rest
 )
 
-// suggestion is kept because the search for divisors can take longer than a small launch.
-type suggestion struct{ global, local [3]uint64 }
-
 func (k *kernel) SuggestLocalSize(global [3]uint64) [3]uint64 {
-	if size := k.source.Kernel.RequiredSize; size != [3]int{} {
-		return [3]uint64{uint64(size[0]), uint64(size[1]), uint64(size[2])}
-	}
-	last := k.suggested.Load()
-	if last == nil || last.global != global {
-		last = &suggestion{global, suggestLocalSize(global, k.program.cpu.pool.threads)}
-		k.suggested.Store(last)
-	}
-	return last.local
+	return k.suggester.Suggest(k.source, global, k.program.cpu.pool.threads, suggestLocalSize)
 }
 
 func suggestLocalSize(global [3]uint64, threads int) [3]uint64 {

@@ -34,7 +34,7 @@ type kernel struct {
 	traits        device.Traits
 	groupSize     func() int
 	ignoresGroups func() bool
-	suggested     atomic.Pointer[suggestion]
+	suggester     device.Suggester
 	spare         atomic.Pointer[launch]
 	chosen        atomic.Pointer[variant] // last time
 	// Where its last launch is, for the message if that faults.

@@ -14,19 +14,8 @@ const (
 	usualRow       = 64 // a tile shares more of its cache lines than one long row does
 )
 
-// suggestion is kept because the search for divisors takes longer than a launch.
-type suggestion struct{ global, local [3]uint64 }
-
 func (k *kernel) SuggestLocalSize(global [3]uint64) [3]uint64 {
-	if size := k.source.Kernel.RequiredSize; size != [3]int{} {
-		return [3]uint64{uint64(size[0]), uint64(size[1]), uint64(size[2])}
-	}
-	last := k.suggested.Load()
-	if last == nil || last.global != global {
-		last = &suggestion{global, suggestLocalSize(global, k.program.session.card.properties.Multiprocessors)}
-		k.suggested.Store(last)
-	}
-	return last.local
+	return k.suggester.Suggest(k.source, global, k.program.session.card.properties.Multiprocessors, suggestLocalSize)
 }
 
 // suggestLocalSize tries every group that divides global. One above usualGroupSize, for which a kernel

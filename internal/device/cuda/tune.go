@@ -38,12 +38,9 @@ type tuner struct {
 	mu       sync.Mutex
 	launches int
 	itemTime float64 // nanoseconds, in the latest launch that was timed
-	clock    time.Duration
+	watch    device.Watch
 	paid     time.Duration // the clock at the last race
 	laps     []lap         // under way
-	parts    []device.Part
-	latest   [][]byte
-	changed  []time.Duration // the clock when each part took its latest value
 	races    []*race
 }
 
@@ -84,10 +81,10 @@ func (l *launch) tune() error {
 	defer t.mu.Unlock()
 	t.collect()
 	expected := time.Duration(t.itemTime * items)
-	t.watch(l, expected)
+	t.watch.See(l.kernel.source, l.Launch, expected)
 	r := t.raceFor(l)
 	price := max(leastPrice, first.compileTime/2) << (2 * len(t.races))
-	if r == nil && expected >= worthTuning && t.clock-t.paid >= price && len(t.races) < maxRaces {
+	if r == nil && expected >= worthTuning && t.watch.Clock-t.paid >= price && len(t.races) < maxRaces {
 		r = t.newRace(l, price)
 		r.laps = int(min(max(enoughTime/expected, leastLaps), mostLaps))
 	}
@@ -122,7 +119,7 @@ func (t *tuner) collect() {
 			continue
 		}
 		if t.itemTime == 0 {
-			t.clock += took * time.Duration(t.launches)
+			t.watch.Clock += took * time.Duration(t.launches)
 		}
 		if t.itemTime = float64(took) / l.items; l.entrant != nil {
 			l.entrant.itemTimes = append(l.entrant.itemTimes, t.itemTime)
@@ -155,28 +152,12 @@ func (l *lap) time(st *stream, run func() error) (err error) {
 	return nil
 }
 
-func (t *tuner) watch(l *launch, expected time.Duration) {
-	if t.parts == nil {
-		t.parts = device.WatchedParts(l.kernel.source)
-		t.latest, t.changed = make([][]byte, len(t.parts)), make([]time.Duration, len(t.parts))
-	}
-	for i, p := range t.parts {
-		if value := p.Of(l.Launch); !bytes.Equal(value, t.latest[i]) {
-			if t.latest[i] != nil {
-				t.changed[i] = t.clock + 1
-			}
-			t.latest[i] = append(t.latest[i][:0], value...)
-		}
-	}
-	t.clock += expected
-}
-
 // raceFor returns the race whose builds serve the latest launch, or nil.
 func (t *tuner) raceFor(l *launch) *race {
 	for _, r := range t.races {
 		serves := func(known, latest []byte) bool { return known == nil || bytes.Equal(known, latest) }
-		if slices.EqualFunc(r.known, t.latest, serves) && l.argumentBytes() <= r.localBytes {
-			t.paid = t.clock // only launches that no race serves save up for another
+		if slices.EqualFunc(r.known, t.watch.Latest, serves) && l.argumentBytes() <= r.localBytes {
+			t.paid = t.watch.Clock // only launches that no race serves save up for another
 			return r
 		}
 	}
@@ -194,12 +175,13 @@ func (l *launch) argumentBytes() (total int) {
 // newRace takes for constant what has not changed while the kernel earned the race, but in the last.
 func (t *tuner) newRace(l *launch, price time.Duration) *race {
 	first := l.variant
-	r := &race{known: make([][]byte, len(t.parts)), localBytes: l.argumentBytes(), entrants: []*entrant{{variant: first}}}
+	r := &race{known: make([][]byte, len(t.watch.Parts)), localBytes: l.argumentBytes(), entrants: []*entrant{{variant: first}}}
 	facts := first.facts
 	facts.Hot = true
-	for i, p := range t.parts {
-		if (t.changed[i] == 0 || t.clock-t.changed[i] > price) && len(t.races) < maxRaces-1 {
-			r.known[i] = bytes.Clone(t.latest[i])
+	steady := t.watch.Steady(price)
+	for i, p := range t.watch.Parts {
+		if steady>>i&1 != 0 && len(t.races) < maxRaces-1 {
+			r.known[i] = bytes.Clone(t.watch.Latest[i])
 			p.Assume(&facts.Facts, l.Launch)
 		}
 	}
@@ -215,7 +197,7 @@ func (t *tuner) newRace(l *launch, price time.Duration) *race {
 			r.entrants = append(r.entrants, &entrant{variant: v})
 		}
 	}
-	t.races, t.paid = append(t.races, r), t.clock
+	t.races, t.paid = append(t.races, r), t.watch.Clock
 	return r
 }
 
