@@ -1,6 +1,4 @@
 // Package atomicfile replaces a file all at once, so that a failure leaves the old one.
-//
-// It does not wait for the disk, which can take longer than a whole build.
 package atomicfile
 
 import (
@@ -21,7 +19,7 @@ func WriteFile(path string, data []byte) error {
 }
 
 // Write gives a file what fill writes. The file keeps its mode, a symbolic link to it stays one, and
-// a device or pipe is written in place.
+// a device or pipe is written in place. It does not wait for the disk, which can take longer than a whole build.
 func Write(path string, fill func(io.Writer) error) error {
 	old, missing := os.Stat(path)
 	if missing == nil && !old.Mode().IsRegular() {
@@ -34,6 +32,24 @@ func Write(path string, fill func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+	return replace(path, func(file *os.File) error {
+		if missing == nil {
+			_ = file.Chmod(old.Mode().Perm()) // not every file system has modes
+		}
+		return fill(file)
+	})
+}
+
+// Install puts a file that all may read, whatever the umask, in the place of whatever is at path. It
+// follows no link there, and waits for the disk.
+func Install(path string, data []byte) error {
+	return replace(path, func(file *os.File) error {
+		_, err := file.Write(data)
+		return errors.Join(err, file.Chmod(0o644), file.Sync())
+	})
+}
+
+func replace(path string, fill func(*os.File) error) error {
 	temporary := filepath.Join(filepath.Dir(path), ".trefoil-"+strconv.FormatUint(rand.Uint64(), 36))
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if failure, ok := errors.AsType[*os.PathError](err); ok {
@@ -41,9 +57,6 @@ func Write(path string, fill func(io.Writer) error) error {
 	}
 	if err != nil {
 		return err
-	}
-	if missing == nil {
-		_ = file.Chmod(old.Mode().Perm()) // not every file system has modes
 	}
 	if err = errors.Join(fill(file), file.Close()); err == nil {
 		err = os.Rename(temporary, path)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -41,5 +42,22 @@ func TestWrite(t *testing.T) {
 		if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {
 			t.Errorf("the mode has changed: %v, %v", info, err)
 		}
+	}
+}
+
+func TestInstall(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o077))
+	dir := t.TempDir()
+	other, path := filepath.Join(dir, "other"), filepath.Join(dir, "link")
+	if err := errors.Join(os.WriteFile(other, []byte("old"), 0o600), os.Symlink("other", path), Install(path, []byte("new"))); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{other: "old", path: "new"} {
+		if got, err := os.ReadFile(name); string(got) != want {
+			t.Errorf("%s holds %q (%v), want %q", name, got, err, want)
+		}
+	}
+	if info, err := os.Lstat(path); err != nil || info.Mode() != 0o644 {
+		t.Errorf("it is not a file that all may read: %v, %v", info, err)
 	}
 }

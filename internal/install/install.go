@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/trefoil-cl/trefoil/internal/atomicfile"
 )
 
 // LibraryName is that of the ICD.
@@ -91,10 +93,10 @@ func (p *Place) Install(library string) error {
 	if !bytes.HasPrefix(code, []byte("\x7fELF")) || !bytes.Contains(code, []byte("clIcdGetPlatformIDsKHR")) {
 		return fmt.Errorf("%s is not an OpenCL driver", library)
 	}
-	if err := replace(p.Library, code); err != nil {
+	if err := put(p.Library, code); err != nil {
 		return err
 	}
-	if err := replace(p.ICDFile(), []byte(p.named+"\n")); err != nil || p.sitePackages == "" {
+	if err := put(p.ICDFile(), []byte(p.named+"\n")); err != nil || p.sitePackages == "" {
 		return err
 	}
 	return p.tellPython()
@@ -112,7 +114,7 @@ func (p *Place) tellPython() error {
 		}
 	}
 	line := fmt.Sprintf("import os, sys; os.environ.setdefault('OCL_ICD_VENDORS', os.path.join(sys.prefix, '%s/'))\n", vendors)
-	return replace(p.startUpFile(), []byte(line))
+	return put(p.startUpFile(), []byte(line))
 }
 
 func (p *Place) removeLinks() {
@@ -149,23 +151,14 @@ func (p *Place) Uninstall() (found bool, err error) {
 	return found, nil
 }
 
-// replace writes a file that all may read, whatever the umask, and that appears whole.
-func replace(path string, data []byte) error {
+func put(path string, data []byte) error {
 	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".trefoil-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Chmod(0o644), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Install(path, data)
 }
 
+// makeFolder is os.MkdirAll for folders that all may read, whatever the umask.
 func makeFolder(path string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
