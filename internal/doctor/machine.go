@@ -8,35 +8,24 @@ import (
 	"runtime"
 	"strings"
 
-	"golang.org/x/sys/cpu"
-
 	"github.com/trefoil-cl/trefoil/internal/device/cuda/driver"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
+	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
 // Processor says what will run kernels on the CPU, and why.
 func (d *Doctor) Processor() {
 	d.Section("Processor")
-	var has, lacks []string
-	for _, f := range []struct {
-		name string
-		has  bool
-	}{{"AVX2", cpu.X86.HasAVX2}, {"FMA", cpu.X86.HasFMA}, {"BMI1", cpu.X86.HasBMI1}, {"BMI2", cpu.X86.HasBMI2}} {
-		if f.has {
-			has = append(has, f.name)
-		} else {
-			lacks = append(lacks, f.name)
-		}
-	}
+	forAVX2, forAVX512 := x86.Lacking()
 	switch {
 	case runtime.GOOS != "linux" || runtime.GOARCH != "amd64":
 		d.Note("on %s/%s kernels run on the interpreter, which is far slower", runtime.GOOS, runtime.GOARCH)
-	case len(lacks) > 0:
-		d.Problem("it lacks %s, so kernels run on the interpreter, which is far slower\nA virtual machine may be hiding them: give it the host's processor model.", strings.Join(lacks, ", "))
-	case cpu.X86.HasAVX512F:
-		d.Fine("it has %s and AVX-512", strings.Join(has, ", "))
+	case len(forAVX2) > 0:
+		d.Problem("it lacks %s, so kernels run on the interpreter, which is far slower\nA virtual machine may be hiding them: give it the host's processor model.", strings.Join(forAVX2, ", "))
+	case len(forAVX512) > 0:
+		d.Fine("it runs code for AVX2; for AVX-512 it lacks %s", strings.Join(forAVX512, ", "))
 	default:
-		d.Fine("it has %s, and no AVX-512", strings.Join(has, ", "))
+		d.Fine("it runs code for AVX2 and AVX-512")
 	}
 	d.variables("TREFOIL_ISA", "TREFOIL_THREADS", "TREFOIL_MEMORY_MIB", "TREFOIL_CHECK", "TREFOIL_TUNE", "TREFOIL_CACHE", "TREFOIL_DUMP", "TREFOIL_PERF_MAP")
 }

@@ -17,15 +17,35 @@ type Target struct {
 	VectorPopcount bool // AVX512_VPOPCNTDQ
 }
 
-// Native lists the targets that this processor runs, fastest first. No processor has the features
-// asked about here but lacks the rest of their level.
+// Lacking names what this processor lacks of the features that each target needs. No processor has
+// those asked about here but lacks the rest of their level.
+func Lacking() (forAVX2, forAVX512 []string) {
+	type feature struct {
+		name string
+		has  bool
+	}
+	lacking := func(features ...feature) (names []string) {
+		for _, f := range features {
+			if !f.has {
+				names = append(names, f.name)
+			}
+		}
+		return names
+	}
+	x := &cpu.X86
+	return lacking(feature{"AVX2", x.HasAVX2}, feature{"FMA", x.HasFMA}, feature{"BMI1", x.HasBMI1}, feature{"BMI2", x.HasBMI2}),
+		lacking(feature{"AVX512F", x.HasAVX512F}, feature{"AVX512VL", x.HasAVX512VL}, feature{"AVX512BW", x.HasAVX512BW},
+			feature{"AVX512CD", x.HasAVX512CD}, feature{"AVX512DQ", x.HasAVX512DQ})
+}
+
+// Native lists the targets that this processor runs, fastest first.
 func Native() (targets []*Target) {
-	has := &cpu.X86
-	if !has.HasAVX2 || !has.HasFMA || !has.HasBMI1 || !has.HasBMI2 {
+	forAVX2, forAVX512 := Lacking()
+	if len(forAVX2) > 0 {
 		return nil
 	}
-	if has.HasAVX512F && has.HasAVX512VL && has.HasAVX512BW && has.HasAVX512CD && has.HasAVX512DQ {
-		targets = append(targets, &Target{AVX512: true, VectorPopcount: has.HasAVX512VPOPCNTDQ})
+	if len(forAVX512) == 0 {
+		targets = append(targets, &Target{AVX512: true, VectorPopcount: cpu.X86.HasAVX512VPOPCNTDQ})
 	}
 	return append(targets, &Target{})
 }
