@@ -8,9 +8,13 @@ import (
 	"flag"
 	"os/exec"
 	"path/filepath"
+	goruntime "runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/trefoil-cl/trefoil/internal/testenv"
 )
@@ -32,6 +36,27 @@ func testGuest(t *testing.T, library, goCache string) {
 	t.Run("go", func(t *testing.T) { testGoHost(t, goCache) })
 	t.Run("peers", func(t *testing.T) { testPeers(t, library) })
 	t.Run("soak", testSoak)
+}
+
+// This test binary has the shim in it too. A signal that it blocked would be blocked in every host that it starts.
+func TestHostsInheritNoBlockedSignals(t *testing.T) {
+	var locked, done sync.WaitGroup
+	const threads = 4
+	locked.Add(threads)
+	for range threads {
+		done.Go(func() {
+			goruntime.LockOSThread()
+			defer goruntime.UnlockOSThread()
+			locked.Done()
+			locked.Wait()
+			var mask unix.Sigset_t
+			err := unix.PthreadSigmask(unix.SIG_BLOCK, nil, &mask)
+			if blocked := mask.Val[0] & (1<<(unix.SIGCHLD-1) | 1<<(unix.SIGPROF-1)); err != nil || blocked != 0 {
+				t.Errorf("a thread blocks %#x (%v)", blocked, err)
+			}
+		})
+	}
+	done.Wait()
 }
 
 func wantOutput(t *testing.T, got string, parts ...string) {

@@ -43,7 +43,7 @@ static uint64_t this_moment(void) {
 static struct sigaction host_urgent, go_urgent, host_pipe;
 static sigset_t host_mask;
 static uint64_t host_modes;
-static bool forked;
+static bool loading, forked;
 
 static bool has_handler(const struct sigaction *action) { return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN; }
 
@@ -76,6 +76,8 @@ static void on_urgent(int signal, siginfo_t *info, void *context) {
 }
 
 static void share_urgent(void) {
+	if (!loading) // Go is no guest here, but the program, as in this package's tests
+		return;
 	sigaction(SIGURG, NULL, &go_urgent);
 	struct sigaction both = go_urgent;
 	both.sa_sigaction = on_urgent;
@@ -132,6 +134,7 @@ static void in_child(void) { forked = true; }
 
 // Go's own constructor runs between these two, and starts the thread from which the others descend.
 __attribute__((constructor(101))) static void before_go(void) {
+	loading = true;
 	sigaction(SIGURG, NULL, &host_urgent);
 	sigaction(SIGPIPE, NULL, &host_pipe);
 	sigset_t all;
@@ -142,6 +145,7 @@ __attribute__((constructor(101))) static void before_go(void) {
 }
 
 __attribute__((constructor)) static void after_go(void) {
+	loading = false;
 	sigaction(SIGPIPE, &host_pipe, NULL);
 	pthread_atfork(NULL, NULL, in_child);
 	set_modes(host_modes);

@@ -33,9 +33,6 @@ static void count(int signal) {
 
 static void handlers(void) {
 	int signals[] = {SIGINT, SIGPIPE, SIGURG, SIGPROF, SIGCHLD, SIGSEGV};
-	sigset_t none; // the test that starts this may have some blocked
-	sigemptyset(&none);
-	pthread_sigmask(SIG_SETMASK, &none, NULL);
 	for (int i = 0; i < 6; i++)
 		signal(signals[i], count);
 	open_device();
@@ -73,6 +70,31 @@ static void masks(void) {
 	int signal;
 	sigwait(&blocked, &signal);
 	CHECK(signal == SIGTERM);
+}
+
+static void *keep_mask(void *wanted) {
+	sigset_t before, after;
+	pthread_sigmask(SIG_SETMASK, wanted, NULL);
+	pthread_sigmask(SIG_SETMASK, NULL, &before);
+	open_device();
+	work();
+	pthread_sigmask(SIG_SETMASK, NULL, &after);
+	for (int signal = 1; signal <= SIGRTMAX; signal++)
+		CHECK(sigismember(&after, signal) == sigismember(&before, signal));
+	return NULL;
+}
+
+// Both the thread that loads Trefoil and those that come later keep an empty mask, and a full one.
+static void whole_masks(void) {
+	sigset_t none, all;
+	sigemptyset(&none);
+	sigfillset(&all);
+	keep_mask(&none);
+	for (int i = 0; i < 4; i++) {
+		pthread_t thread;
+		pthread_create(&thread, NULL, keep_mask, i % 2 ? &all : &none);
+		pthread_join(thread, NULL);
+	}
 }
 
 static void *work_and_end(void *unused) { return work(), NULL; }
@@ -252,6 +274,7 @@ static void exiting_busy(void) {
 int main(int argc, char **argv) {
 	CASE(handlers);
 	CASE(masks);
+	CASE(whole_masks);
 	CASE(waiting);
 	CASE(blocked_faults);
 	CASE(late_handler);
