@@ -106,18 +106,7 @@ func (s *session) build(sources []compile.Source, options *BuildOptions) (built 
 		}
 		sources[i].FS = options.Include
 	}
-	switch i := slices.IndexFunc(sources, load.IsProgramBinary); {
-	case i >= 0 && len(sources) > 1:
-		return nil, "", fmt.Errorf("%s is a program binary, which cannot be linked with other files", sources[i].Name)
-	case i >= 0:
-		built, err = load.ProgramBinary(s.context, s.device, sources[0], options.Flags)
-		return built, "", err
-	}
-	linked, log, err := load.Sources(sources, options.Flags, false)
-	if err == nil {
-		built, err = s.context.LoadProgram(linked)
-	}
-	return built, log, err
+	return load.Files(s.context, s.device, sources, options.Flags)
 }
 
 // Kernels describes the program's kernels, in the order of the source.

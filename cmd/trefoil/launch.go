@@ -123,11 +123,8 @@ func (f *launchFlags) buildCapture(launch *capture.Launch) (j *job, err error) {
 }
 
 func (f *launchFlags) build(context *runtime.Context, device *runtime.Device, source compile.Source) (*compile.Program, error) {
-	if !load.IsProgramBinary(source) {
-		return buildSources([]compile.Source{source}, f.buildArgs, false)
-	}
-	program, err := load.ProgramBinary(context, device, source, f.buildArgs)
-	if err != nil {
+	program, log, err := load.Files(context, device, []compile.Source{source}, f.buildArgs)
+	if fmt.Fprint(os.Stderr, log); err != nil {
 		return nil, err
 	}
 	return program.Linked(), program.Release()

@@ -5,6 +5,7 @@ package load
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/runtime"
@@ -20,6 +21,22 @@ func CheckSize(name string, size int64) error {
 		return fmt.Errorf("%s exceeds the limit of %d MiB for a program's file", name, MaxFileBytes>>20)
 	}
 	return nil
+}
+
+// Files builds a program of OpenCL C and SPIR-V, or of one program binary.
+func Files(context *runtime.Context, device *runtime.Device, files []compile.Source, buildArgs []string) (program *runtime.Program, log string, err error) {
+	switch i := slices.IndexFunc(files, IsProgramBinary); {
+	case i >= 0 && len(files) > 1:
+		return nil, "", fmt.Errorf("%s is a program binary, which cannot be linked with other files", files[i].Name)
+	case i >= 0:
+		program, err = programBinary(context, device, files[0], buildArgs)
+		return program, "", err
+	}
+	linked, log, err := Sources(files, buildArgs, false)
+	if err == nil {
+		program, err = context.LoadProgram(linked)
+	}
+	return program, log, err
 }
 
 // Sources compiles OpenCL C and SPIR-V, and links them. The error joins those of all the sources.
@@ -60,11 +77,10 @@ func compileUnit(source compile.Source, options *compile.Options) (unit *compile
 	return unit, log, err
 }
 
-// IsProgramBinary reports whether a file is for ProgramBinary, and not for Sources.
+// IsProgramBinary reports whether a file is one that Files takes, and Sources does not.
 func IsProgramBinary(file compile.Source) bool { return runtime.IsBinary(file.Text) && !isSPIRV(file) }
 
-// ProgramBinary builds a program binary.
-func ProgramBinary(context *runtime.Context, device *runtime.Device, file compile.Source, buildArgs []string) (*runtime.Program, error) {
+func programBinary(context *runtime.Context, device *runtime.Device, file compile.Source, buildArgs []string) (*runtime.Program, error) {
 	if len(buildArgs) > 0 {
 		return nil, fmt.Errorf("%s is a binary, which keeps the options that it was built with: drop %s", file.Name, buildArgs[0])
 	}
