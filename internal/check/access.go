@@ -27,7 +27,7 @@ func (w *writer) newAccess(address, size ir.Value, align, mode int, reach uint8)
 // accessOf describes a load, a store or an atomic operation.
 func (w *writer) accessOf(v ir.Value) access {
 	in := *w.f.Instr(v)
-	size, align := accessType(w.f, v).Size(), int(in.Aux)
+	size, align := w.f.AccessType(v).Size(), int(in.Aux)
 	if isAtomic(in.Op) {
 		align = size
 	}
@@ -254,7 +254,7 @@ func (w *writer) atomically(v ir.Value, a access, sync ir.Sync) []ir.Value {
 		}
 		w.call("end_atomic", w.thread)
 	}
-	shadow := w.shadowAt(a, shadowType(accessType(f, v)), unwritten)
+	shadow := w.shadowAt(a, shadowType(f.AccessType(v)), unwritten)
 	if a.mode == modeAtomicWrite {
 		operand := f.Arg(v, len(f.Args(v))-1)
 		stored := w.shadow(operand)

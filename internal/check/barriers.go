@@ -17,7 +17,7 @@ func (w *writer) countRounds() {
 		return f.Op(v) == ir.OpBarrier || f.Op(v) == ir.OpSubGroupBarrier || role == roleCopy || role == roleWait
 	}
 	w.rounds = slices.Repeat([]ir.Value{w.number(0)}, len(f.Blocks))
-	if !anyValue(f, meets) {
+	if !f.AnyValue(meets) {
 		return
 	}
 	forest := ir.FindLoops(f, ir.Dominators(f))

@@ -135,7 +135,7 @@ func copyElement(callee *ir.Func) (size int64, align int) {
 func (o *origins) survey() {
 	var atomics, acquired, released bool
 	for _, f := range o.funcs {
-		eachValue(f, func(v ir.Value) {
+		f.EachValue(func(v ir.Value) {
 			in := f.Instr(v)
 			operand := func(i int) *class { return o.classOf(f, f.Arg(v, i)) }
 			if isAtomic(in.Op) || in.Op == ir.OpFence || isWideBarrier(in) {
@@ -144,9 +144,9 @@ func (o *origins) survey() {
 			}
 			switch role, _ := o.roleOf(f, v); {
 			case in.Op == ir.OpLoad, in.Op == ir.OpStore:
-				operand(0).note(modeOf(in), int64(accessType(f, v).Size()), int(in.Aux))
+				operand(0).note(modeOf(in), int64(f.AccessType(v).Size()), int(in.Aux))
 			case isAtomic(in.Op):
-				size := accessType(f, v).Size()
+				size := f.AccessType(v).Size()
 				operand(0).note(modeOf(in), int64(size), size)
 				operand(0).reach = min(operand(0).reach, reachOf(in))
 			case in.Op == ir.OpCopy, in.Op == ir.OpFill:

@@ -127,7 +127,7 @@ func findOrigins(p *prepared, variables []*ir.Global, s situation) *origins {
 			o.ofSlot[f] = append(o.ofSlot[f], variable)
 			o.merge(variable.node, o.nodeOf(f, f.SlotAddr(i)))
 		}
-		eachValue(f, func(v ir.Value) { o.connect(f, v) })
+		f.EachValue(func(v ir.Value) { o.connect(f, v) })
 	}
 	if o.findsShared {
 		o.keepAllShared(variables)

@@ -84,7 +84,7 @@ func prepare(kernel *ir.Func) (*prepared, error) {
 		if !f.Defined() {
 			continue
 		}
-		meets := anyValue(f, func(v ir.Value) bool {
+		meets := f.AnyValue(func(v ir.Value) bool {
 			role, isCall := p.roleOf(f, v)
 			if isCall {
 				return inlined[f.Callee(v)] && !takesPointer(f.Callee(v), user) || role == roleCopy || role == roleWait
@@ -121,7 +121,7 @@ func takesPointer(f *ir.Func, user map[*ir.Func]bool) bool {
 // list recurses no deeper than compile.MaxCallDepth.
 func (p *prepared) list(f *ir.Func, seen map[*ir.Func]bool) {
 	seen[f] = true
-	eachValue(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		if role, isCall := p.roleOf(f, v); isCall && role == roleUser && !seen[f.Callee(v)] {
 			p.list(f.Callee(v), seen)
 		}
@@ -169,14 +169,14 @@ func (p *prepared) markDemands(f *ir.Func) {
 // start of every variable's life.
 func (p *prepared) promoteScalars(f, declare *ir.Func) {
 	types, inMemory := make([]ir.Type, len(f.Slots)), make([]bool, len(f.Slots))
-	eachValue(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		for i, arg := range f.Args(v) {
 			if f.Op(arg) != ir.OpSlot || f.Instr(v).Note() == ir.NoteUnset {
 				continue
 			}
 			slot, t := f.Instr(arg).Aux, ir.Void
 			if i == 0 && (f.Op(v) == ir.OpLoad || f.Op(v) == ir.OpStore) {
-				t = accessType(f, v)
+				t = f.AccessType(v)
 			}
 			if t == ir.Void || int64(t.Size()) > f.Slots[slot].Size || types[slot] != ir.Void && types[slot] != t {
 				inMemory[slot] = true
@@ -186,7 +186,7 @@ func (p *prepared) promoteScalars(f, declare *ir.Func) {
 	})
 	// Promotion leaves volatile accesses alone, and keeps them though their results are not used.
 	var shielded []ir.Value
-	eachValue(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		in := f.Instr(v)
 		in.Flags &^= ir.NoSignedWrap // an index that overflows must be the same in the check and in the access
 		if in.Op < ir.OpLoad || in.Op > ir.OpFill {
@@ -223,24 +223,4 @@ func (p *prepared) promoteScalars(f, declare *ir.Func) {
 		f.Instr(v).Flags &^= ir.Volatile
 	}
 	f.Compact()
-}
-
-// accessType is the type that a load, store or atomic operation moves.
-func accessType(f *ir.Func, v ir.Value) ir.Type {
-	if f.Type(v) == ir.Void {
-		return f.Type(f.Arg(v, 1))
-	}
-	return f.Type(v)
-}
-
-func eachValue(f *ir.Func, visit func(ir.Value)) {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Values {
-			visit(v)
-		}
-	}
-}
-
-func anyValue(f *ir.Func, holds func(ir.Value) bool) bool {
-	return slices.ContainsFunc(f.Blocks, func(b ir.Block) bool { return slices.ContainsFunc(b.Values, holds) })
 }

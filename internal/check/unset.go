@@ -49,7 +49,7 @@ func (o *origins) findDoubtful(f *ir.Func) []bool {
 			marked[v], work = true, append(work, v)
 		}
 	}
-	eachValue(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		if o.isSource(f, v) {
 			mark(v)
 		}
@@ -89,14 +89,14 @@ func (o *origins) suspects(f *ir.Func, v ir.Value) (names []string, objects []*o
 			names = append(names, f.Callee(v).Name)
 		case isCall && role == roleUser:
 			callee := f.Callee(v)
-			eachValue(callee, func(last ir.Value) {
+			callee.EachValue(func(last ir.Value) {
 				if callee.Op(last) == ir.OpReturn {
 					work = append(work, value{callee, callee.Arg(last, 0)})
 				}
 			})
 		case f.Op(v) == ir.OpParam:
 			for _, caller := range o.funcs {
-				eachValue(caller, func(call ir.Value) {
+				caller.EachValue(func(call ir.Value) {
 					if caller.Op(call) == ir.OpCall && caller.Callee(call) == f {
 						work = append(work, value{caller, caller.Arg(call, int(f.Instr(v).Aux))})
 					}

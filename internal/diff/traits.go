@@ -43,11 +43,7 @@ func traitsOf(linked *compile.Program, kernel *ir.Func) (t traits, err error) {
 
 func eachValue(m *ir.Module, visit func(*ir.Func, ir.Value)) {
 	for _, f := range m.Funcs {
-		for b := range f.Blocks {
-			for _, v := range f.Blocks[b].Values {
-				visit(f, v)
-			}
-		}
+		f.EachValue(func(v ir.Value) { visit(f, v) })
 	}
 }
 

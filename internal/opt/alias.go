@@ -80,7 +80,7 @@ func (a *aliases) traceOrigins(guess bool) (held bool) {
 			case ir.OpSelect:
 				origin = a.commonOrigin(f.Args(v)[1:])
 			case ir.OpPhi:
-				if guess || !isLoopHeader(f, b) {
+				if guess || !f.IsLoopHeader(b) {
 					origin = a.commonOrigin(f.Args(v))
 					guessed = append(guessed, v)
 				}
@@ -154,7 +154,7 @@ func (a *aliases) locate(access ir.Value, i int) location {
 			l.space = ir.SpaceGeneric // the indices of a gather may be whole addresses
 		}
 	}
-	if base, offset := splitConstOffset(f, ptr); fixed && smallOffset(offset) {
+	if base, offset := f.SplitOffset(ptr); fixed && smallOffset(offset) {
 		l.base, l.offset = base, offset
 	}
 	return l
@@ -217,7 +217,7 @@ func (a *aliases) mayCoincide(x, other ir.Value) bool {
 
 // cannotFault reports whether size bytes at ptr may be read wherever ptr is known.
 func cannotFault(f *ir.Func, ptr ir.Value, size int64) bool {
-	base, offset := splitConstOffset(f, ptr)
+	base, offset := f.SplitOffset(ptr)
 	var limit int64
 	switch in := f.Instr(base); in.Op {
 	case ir.OpSlot:

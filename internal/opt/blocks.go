@@ -15,7 +15,7 @@ func tidyBlocks(f *ir.Func) (lostBranch bool) {
 	changed, lostPhis := false, false
 	headers := make([]bool, len(f.Blocks)) // bypassing changes none
 	for b := range headers {
-		headers[b] = isLoopHeader(f, ir.BlockID(b))
+		headers[b] = f.IsLoopHeader(ir.BlockID(b))
 	}
 	for b := ir.BlockID(len(f.Blocks) - 1); b > 0; b-- {
 		if bypassable(f, b, headers) {

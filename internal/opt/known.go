@@ -54,7 +54,7 @@ func UseKnownValues(m *ir.Module, facts abi.Facts) {
 
 // knownAt looks up memory in a struct argument or in the description of an image.
 func knownAt(f *ir.Func, known abi.Known, ptr ir.Value, size int) ([]byte, bool) {
-	base, offset := splitConstOffset(f, ptr)
+	base, offset := f.SplitOffset(ptr)
 	if f.Op(base) != ir.OpParam {
 		return nil, false
 	}

@@ -29,7 +29,7 @@ func (s *simplifier) narrowPhis() (changed bool) {
 			case t.IsVector() || !t.IsInt():
 			case s.isExtended(phi, ir.Bool, &phiWeb{web[:0]}):
 				chosen = append(chosen, narrowed{phi, ir.Bool})
-			case t == ir.I64 && (isLoopHeader(f, b) && s.fact(phi).fits(ir.I32) || s.isExtended(phi, ir.I32, &phiWeb{web[:0]})):
+			case t == ir.I64 && (f.IsLoopHeader(b) && s.fact(phi).fits(ir.I32) || s.isExtended(phi, ir.I32, &phiWeb{web[:0]})):
 				chosen = append(chosen, narrowed{phi, ir.I32})
 			}
 		}

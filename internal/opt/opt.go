@@ -71,18 +71,6 @@ func rewriteBlock(b *ir.Builder, scratch []ir.Value, visit func(b *ir.Builder, v
 // isVolatile reports whether v is an access that must stay as it is.
 func isVolatile(f *ir.Func, v ir.Value) bool { return f.Instr(v).Flags&ir.Volatile != 0 }
 
-// splitConstOffset strips the constant offsets from the outside of an address.
-func splitConstOffset(f *ir.Func, ptr ir.Value) (base ir.Value, offset int64) {
-	for f.Op(ptr) == ir.OpPtrAdd {
-		n, ok := f.ConstSigned(f.Arg(ptr, 1))
-		if !ok {
-			break
-		}
-		ptr, offset = f.Arg(ptr, 0), offset+n
-	}
-	return ptr, offset
-}
-
 // otherSucc returns the successor of a branching block that is not succ.
 func otherSucc(f *ir.Func, b, succ ir.BlockID) ir.BlockID {
 	succs := f.Blocks[b].Succs
@@ -125,15 +113,10 @@ func addPredLike(f *ir.Func, b, pred, like ir.BlockID) {
 	f.Blocks[b].Preds = append(f.Blocks[b].Preds, pred)
 }
 
-// isLoopHeader reports whether an edge comes back to b. The blocks must be sorted.
-func isLoopHeader(f *ir.Func, b ir.BlockID) bool {
-	return slices.ContainsFunc(f.Blocks[b].Preds, func(pred ir.BlockID) bool { return pred >= b })
-}
-
 // hasCycle reports whether f has any loop. The blocks must be sorted.
 func hasCycle(f *ir.Func) bool {
 	for b := range f.Blocks {
-		if isLoopHeader(f, ir.BlockID(b)) {
+		if f.IsLoopHeader(ir.BlockID(b)) {
 			return true
 		}
 	}

@@ -66,8 +66,8 @@ func (s *simplifier) comparePointers(n node) ir.Value {
 	case xSpecific && f.IsConst(n.y, 0):
 		return s.op(n.op, x, f.Const(f.Type(x), 0))
 	}
-	x, xOffset := splitConstOffset(f, n.x)
-	y, yOffset := splitConstOffset(f, n.y)
+	x, xOffset := f.SplitOffset(n.x)
+	y, yOffset := f.SplitOffset(n.y)
 	if !smallOffset(xOffset) || !smallOffset(yOffset) {
 		return ir.None
 	}
@@ -87,8 +87,8 @@ func (s *simplifier) pointerDifference(x, y ir.Value) ir.Value {
 		return f.Arg(x, 1)
 	}
 	t := f.Type(x).WithElem(ir.I64)
-	x, xOffset := splitConstOffset(f, x)
-	y, yOffset := splitConstOffset(f, y)
+	x, xOffset := f.SplitOffset(x)
+	y, yOffset := f.SplitOffset(y)
 	if x != y {
 		return ir.None
 	}
@@ -117,7 +117,7 @@ func (s *simplifier) rewriteAccess(n node) ir.Value {
 
 func (s *simplifier) loadFromTable(n node) ir.Value {
 	f := s.f
-	base, offset := splitConstOffset(f, n.x)
+	base, offset := f.SplitOffset(n.x)
 	if f.Op(base) != ir.OpGlobal {
 		return ir.None
 	}

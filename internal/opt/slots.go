@@ -140,7 +140,7 @@ func (s *slotSurvey) original(slot int) (base ir.Value, offset int64) {
 		return ir.None, 0
 	}
 	n := nodeOf(f, use.writer)
-	base, offset = splitConstOffset(f, n.y)
+	base, offset = f.SplitOffset(n.y)
 	constant := f.Op(base) == ir.OpParam && f.Type(base).Space == ir.SpaceConstant || f.Op(base) == ir.OpGlobal && f.Global(base).ReadOnly
 	if !constant || s.address(n.x).offset != 0 || !f.IsConst(n.z, uint64(f.Slots[slot].Size)) {
 		return ir.None, 0

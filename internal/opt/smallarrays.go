@@ -60,7 +60,7 @@ func matchIndexed(f *ir.Func, access ir.Value) (a indexedAccess, ok bool) {
 	if op := f.Op(access); op != ir.OpLoad && op != ir.OpStore {
 		return a, false
 	}
-	base, offset := splitConstOffset(f, f.Arg(access, 0))
+	base, offset := f.SplitOffset(f.Arg(access, 0))
 	sum := nodeOf(f, base)
 	if sum.op != ir.OpPtrAdd || f.Op(sum.x) != ir.OpSlot {
 		return a, false

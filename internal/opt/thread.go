@@ -22,7 +22,7 @@ func ThreadJumps(f *ir.Func) {
 	f.SortBlocks()
 	var joins []ir.BlockID
 	for b := range ir.BlockID(len(f.Blocks)) {
-		if decidedEdge(f, b) >= 0 && !isLoopHeader(f, b) && copyable(f, b, maxThreadedBody) && len(f.Blocks[b].Preds) <= maxThreadedPreds {
+		if decidedEdge(f, b) >= 0 && !f.IsLoopHeader(b) && copyable(f, b, maxThreadedBody) && len(f.Blocks[b].Preds) <= maxThreadedPreds {
 			joins = append(joins, b)
 		}
 	}

@@ -28,7 +28,7 @@ func findAlignments(f *ir.Func, launch *Facts) alignments {
 	}
 	for changed := true; changed; {
 		changed = false
-		each(f, func(v ir.Value) {
+		f.EachValue(func(v ir.Value) {
 			if zeros := a.derive(f, v); zeros < a[v] {
 				a[v], changed = zeros, true
 			}

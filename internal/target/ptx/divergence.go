@@ -35,7 +35,7 @@ func findDivergence(f *ir.Func, isSource func(ir.Value) bool) *divergence {
 	varies := func(v ir.Value) bool { return d.varies[v] }
 	for changed := true; changed; {
 		changed = false
-		each(f, func(v ir.Value) {
+		f.EachValue(func(v ir.Value) {
 			if d.varies[v] || !slices.ContainsFunc(f.Args(v), varies) {
 				return
 			}

@@ -73,7 +73,7 @@ func (s *stepper) stepLoop(dom *ir.DomTree, inSmallObject func(ptr ir.Value) boo
 				continue
 			}
 			s.mayWrap = plain && inSmallObject(f.Arg(v, 0)) && dom.Dominates(b, latch)
-			base, _ := splitOffset(f, f.Arg(v, 0))
+			base, _ := f.SplitOffset(f.Arg(v, 0))
 			space := f.Type(base).Space
 			if (space == ir.SpaceGlobal || space == ir.SpaceConstant) && f.Op(base) == ir.OpPtrAdd && !s.invariant(base) &&
 				!slices.Contains(bases, base) && s.affine(base, false, 0) {

@@ -9,7 +9,7 @@ import (
 
 // FixSubGroups makes the size of a sub-group a constant.
 func FixSubGroups(f *ir.Func) {
-	each(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		if in := f.Instr(v); in.Op == ir.OpQuery && in.Query().Kind == ir.QuerySubGroupSize {
 			f.Replace(v, f.Const(ir.I64, WarpSize))
 		}
@@ -32,7 +32,7 @@ func InlinePolling(m *ir.Module) error {
 			growth += callee.NumValues()
 			return growth < maxPollingGrowth
 		})
-		each(f, func(v ir.Value) {
+		f.EachValue(func(v ir.Value) {
 			in := f.Instr(v)
 			polls[f] = polls[f] || in.Op != ir.OpCall && in.Type != ir.Void && runsForEach(in)
 		})

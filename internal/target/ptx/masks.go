@@ -10,7 +10,7 @@ import "github.com/trefoil-cl/trefoil/internal/ir"
 var allLanes = number(-1)
 
 func usesLanes(f *ir.Func) (found bool) {
-	each(f, func(v ir.Value) { found = found || f.Op(v) == ir.OpSubGroupShuffle || f.Op(v) == ir.OpSubGroupBarrier })
+	f.EachValue(func(v ir.Value) { found = found || f.Op(v) == ir.OpSubGroupShuffle || f.Op(v) == ir.OpSubGroupBarrier })
 	return found
 }
 

@@ -80,7 +80,7 @@ func (g *merger) scan(values []ir.Value) {
 		if in.Aux = max(in.Aux, uint64(g.aligns.of(ptr))); stores {
 			t = f.Type(f.Arg(v, 1))
 		}
-		base, offset := splitOffset(f, ptr)
+		base, offset := f.SplitOffset(ptr)
 		overlaps := func(a access) bool { return a.offset < offset+int64(t.Size()) && offset < a.offset+int64(a.t.Size()) }
 		// A load would move up past this store, if it joined an open group; a store down past this access.
 		g.close(func(other *group) bool {

@@ -68,7 +68,7 @@ func trace[L ~int32](f *ir.Func, root func(ir.Value) L) []L {
 			labels[v] = root(v)
 		}
 	}
-	each(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		if len(sources(f, v)) > 0 {
 			labels[v], derived = open, append(derived, v)
 		}
@@ -95,15 +95,6 @@ func trace[L ~int32](f *ir.Func, root func(ir.Value) L) []L {
 	return labels
 }
 
-// each visits the instructions of f, block by block.
-func each(f *ir.Func, visit func(ir.Value)) {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Values {
-			visit(v)
-		}
-	}
-}
-
 // findOrigins returns the variable, parameter or slot behind each pointer, or None.
 func findOrigins(f *ir.Func) []ir.Value {
 	return trace(f, func(v ir.Value) ir.Value {
@@ -124,7 +115,7 @@ const (
 
 func (f *function) findUsage() {
 	f.origins, f.usage = findOrigins(f.Func), make([]usage, f.NumValues())
-	each(f.Func, func(v ir.Value) {
+	f.Func.EachValue(func(v ir.Value) {
 		for _, arg := range f.Args(v) {
 			switch origin, in := f.origins[arg], f.Instr(v); {
 			case origin == ir.None, origin == f.origins[v]:
@@ -229,7 +220,7 @@ func (f *function) address(ptr ir.Value) address {
 	if a.window == generic && f.surelyGlobal(f.Type(ptr)) {
 		a.window = global
 	}
-	if base, offset := splitOffset(f.Func, ptr); offset > -maxOffset && offset < maxOffset {
+	if base, offset := f.Func.SplitOffset(ptr); offset > -maxOffset && offset < maxOffset {
 		ptr, a.offset = base, offset
 	}
 	a.base = f.inRegister(f.held(ptr)[0])
@@ -242,14 +233,6 @@ func (a address) at(bytes int) string {
 		return "[_+" + strconv.FormatInt(n, 10) + "]"
 	}
 	return "[_]"
-}
-
-// splitOffset strips the constant offsets from the outside of a pointer.
-func splitOffset(f *ir.Func, ptr ir.Value) (base ir.Value, offset int64) {
-	for f.Op(ptr) == ir.OpPtrAdd && f.Op(f.Arg(ptr, 1)) == ir.OpConst {
-		ptr, offset = f.Arg(ptr, 0), offset+int64(f.Instr(f.Arg(ptr, 1)).Aux)
-	}
-	return ptr, offset
 }
 
 // toGeneric extends the sign, since an offset may lie just before its window.

@@ -113,7 +113,7 @@ func (s *stacker) globalIDs() copies {
 
 // Unmask makes plain accesses of those whose masks have turned out to be true.
 func Unmask(f *ir.Func) {
-	each(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		in, args := f.Instr(v), f.Args(v)
 		if in.Op != ir.OpMaskedLoad && in.Op != ir.OpMaskedStore || !f.IsConst(args[len(args)-1], 1) {
 			return

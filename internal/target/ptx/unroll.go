@@ -134,7 +134,7 @@ func closeLoops(f *ir.Func, loops []*counted) {
 		}
 		return phis[v]
 	}
-	each(f, func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		for i := range f.Args(v) {
 			f.SetArg(v, i, outside(f.Arg(v, i), f.Instr(v).Block))
 		}

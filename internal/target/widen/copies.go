@@ -10,7 +10,7 @@ const maxUnrolledCopy = 32
 func expandCopies(m *ir.Module) {
 	for _, f := range m.Funcs {
 		isCopy := func(v ir.Value) bool { return f.Op(v) == ir.OpCopy || f.Op(v) == ir.OpFill }
-		if !anyValue(f, isCopy) {
+		if !f.AnyValue(isCopy) {
 			continue
 		}
 		f.SortBlocks()

@@ -108,7 +108,7 @@ func (l *counted) stepOf(v ir.Value, small bool, depth int) (step int64, ok bool
 	op, args := l.f.Op(v), l.f.Args(v)
 	switch op {
 	case ir.OpPhi:
-		if inner := l.f.Instr(v).Block; inner != l.header && isHeader(l.f, inner) { // on its first trip
+		if inner := l.f.Instr(v).Block; inner != l.header && l.f.IsLoopHeader(inner) { // on its first trip
 			return l.stepOf(args[l.f.PredIndex(inner, slices.Min(l.f.Blocks[inner].Preds))], small, depth+1)
 		}
 		return l.inductionStep(v)

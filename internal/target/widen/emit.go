@@ -123,7 +123,7 @@ func (e *emitter) enter(b ir.BlockID) {
 		return
 	}
 	e.mask = e.vars.read(e.maskOf[b], e.Block)
-	if !isHeader(e.src, b) && !e.isCheapWhenIdle(b) {
+	if !e.src.IsLoopHeader(b) && !e.isCheapWhenIdle(b) {
 		body := e.F.NewBlock()
 		e.Branch(e.anyLane(e.mask), body, e.starts[plan.waiting[0].at])
 		e.Block = body

@@ -107,7 +107,7 @@ func (a *analysis) findGroups(values []ir.Value) map[ir.Value]*accessGroup {
 			open = nil
 			continue
 		}
-		addr, t := a.address(a.f.Arg(v, 0)), accessType(a.f, v)
+		addr, t := a.address(a.f.Arg(v, 0)), a.f.AccessType(v)
 		size := int64(t.Size())
 		var own *accessGroup
 		if i := slices.IndexFunc(open, func(g *accessGroup) bool { return g.admits(in.Op, &addr, size) }); i >= 0 {

@@ -72,7 +72,7 @@ func (t *tracer) evaluate(v ir.Value) {
 
 func (t *tracer) isIdle() bool {
 	f, from, steps := t.region.f, ir.NoBlock, 0
-	for b := ir.BlockID(0); !isHeader(f, b); {
+	for b := ir.BlockID(0); !f.IsLoopHeader(b); {
 		next := ir.NoBlock
 		for _, v := range f.Blocks[b].Values {
 			switch in := f.Instr(v); {

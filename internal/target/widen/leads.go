@@ -85,7 +85,7 @@ func (w *widener) unrollRowWalks(kernel *structure) *structure {
 		l := &lead{counted: loop, across: eachByItself, walks: map[ir.Value]int64{}}
 		l.inStep = a.diverges(loop.test) && a.shape(loop.counter).kind == strided && a.shape(loop.counter) == a.shape(loop.limit)
 		a.eachWalk(loop, func(access ir.Value, addr *address, step int64) {
-			t := accessType(a.f, access)
+			t := a.f.AccessType(access)
 			if row := rowUnits * int64(max(t.Size(), 4)); a.mayLead(addr, t) && max(step, -step) <= row/2 {
 				l.walks[access], l.trips = step, max(l.trips, int(row/max(step, -step)))
 			}
@@ -117,7 +117,7 @@ func (w *widener) orderLoops(m *ir.Module, kernel *structure) (_ *structure, cho
 	o.inVector = w.analyseKernel(kernel)
 	// A barrier would need a copy of every private variable, and could keep a lock from being freed.
 	mayWait := len(f.Slots) == 0 && !w.linear && w.Facts.LocalSize[0] != 0 && w.maxVectors() > 1 &&
-		!slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool { return anyValue(f, func(v ir.Value) bool { return isPoll(f, v) }) })
+		!slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool { return f.AnyValue(func(v ir.Value) bool { return isPoll(f, v) }) })
 	kernel = addLeads(kernel, func(loop *counted) *lead {
 		if span := o.columnSpan(loop); mayWait && span > 0 {
 			if l := o.groupLead(loop); l != nil {

@@ -41,7 +41,7 @@ func findSlotUse(f *ir.Func) slotUse {
 		case in.Op == ir.OpPtrAdd, in.Op == ir.OpCopy, in.Op == ir.OpFill:
 			return
 		case i == 0 && (in.Op == ir.OpLoad || in.Op == ir.OpStore):
-			size = int64(accessType(f, user).Size())
+			size = int64(f.AccessType(user).Size())
 			if int64(in.Aux) < size || int64(f.Slots[slot].Align) < size {
 				size = mixed
 			}
@@ -60,14 +60,6 @@ func (use slotUse) unitOf(ptr ir.Value) int64 {
 		return 0
 	}
 	return max(0, use.unit[use.slotOf[ptr]-1])
-}
-
-// accessType is the type that a load or store moves.
-func accessType(f *ir.Func, v ir.Value) ir.Type {
-	if f.Op(v) == ir.OpStore {
-		return f.Type(f.Arg(v, 1))
-	}
-	return f.Type(v)
 }
 
 // laneBytes is the room that one lane's copy of a slot takes.

@@ -4,18 +4,6 @@ package widen
 
 import "github.com/trefoil-cl/trefoil/internal/ir"
 
-// anyValue reports whether an instruction of f satisfies match.
-func anyValue(f *ir.Func, match func(v ir.Value) bool) bool {
-	for b := range f.Blocks {
-		for _, v := range f.Blocks[b].Values {
-			if match(v) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // anyOp reports whether a function of m has one of the ops.
 func anyOp(m *ir.Module, ops ...ir.Op) bool {
 	var wanted [ir.NumOps]bool
@@ -23,7 +11,7 @@ func anyOp(m *ir.Module, ops ...ir.Op) bool {
 		wanted[op] = true
 	}
 	for _, f := range m.Funcs {
-		if anyValue(f, func(v ir.Value) bool { return wanted[f.Op(v)] }) {
+		if f.AnyValue(func(v ir.Value) bool { return wanted[f.Op(v)] }) {
 			return true
 		}
 	}

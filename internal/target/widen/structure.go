@@ -120,11 +120,6 @@ func number(f *ir.Func, dom *ir.DomTree, loops *ir.LoopForest) *structure {
 	return s
 }
 
-// isHeader reports whether a loop starts at b, among sorted blocks.
-func isHeader(f *ir.Func, b ir.BlockID) bool {
-	return slices.ContainsFunc(f.Blocks[b].Preds, func(pred ir.BlockID) bool { return pred >= b })
-}
-
 // isLatch reports whether b jumps back.
 func (s *structure) isLatch(b ir.BlockID) bool {
 	succs := s.f.Blocks[b].Succs

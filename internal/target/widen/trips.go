@@ -51,7 +51,7 @@ func (l *tripLead) accessesFit(a *analysis) bool {
 		if op != ir.OpLoad && op != ir.OpStore || f.Instr(v).Flags&ir.Volatile != 0 {
 			return false
 		}
-		addr, t := a.address(f.Arg(v, 0)), accessType(f, v)
+		addr, t := a.address(f.Arg(v, 0)), f.AccessType(v)
 		if step, ok := l.stepOf(f.Arg(v, 0), addr.narrow, 0); !ok || step != int64(t.Size()) || t.IsPtr() || t.IsVector() {
 			return false
 		}

@@ -75,7 +75,7 @@ type blockPlan struct {
 func (a *analysis) planEntry(b ir.BlockID) {
 	plan := &a.blocks[b]
 	plan.ownMask = slices.ContainsFunc(plan.waiting, func(x waiter) bool { return x.since >= a.parent[b] })
-	if plan.ownMask && !isHeader(a.f, b) {
+	if plan.ownMask && !a.f.IsLoopHeader(b) {
 		a.flow(plan.waiting.next(b))
 	}
 }

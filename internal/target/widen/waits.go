@@ -15,7 +15,7 @@ func waitsForOthers(m *ir.Module) bool {
 	polling := map[*ir.Func]bool{}
 	for _, f := range m.Funcs {
 		polls := func(v ir.Value) bool { return isPoll(f, v) || f.Op(v) == ir.OpCall && polling[f.Callee(v)] }
-		if polling[f] = anyValue(f, polls); !polling[f] && !anyValue(f, func(v ir.Value) bool { return direction(f, v) < 0 }) {
+		if polling[f] = f.AnyValue(polls); !polling[f] && !f.AnyValue(func(v ir.Value) bool { return direction(f, v) < 0 }) {
 			continue
 		}
 		dom := ir.Dominators(f)
@@ -26,7 +26,7 @@ func waitsForOthers(m *ir.Module) bool {
 		decides := feeding(f, func(user ir.Value, _ int) bool {
 			return f.Op(user) == ir.OpBranch || f.Op(user) == ir.OpStore && f.Type(f.Arg(user, 0)).Space == ir.SpacePrivate
 		})
-		if anyValue(f, func(v ir.Value) bool {
+		if f.AnyValue(func(v ir.Value) bool {
 			loop := loops.Of[f.Instr(v).Block]
 			if loop == nil && !loops.Irreducible || !decides[v] || updated[v] && advances[loop] || !polls(v) && !undoes(v) {
 				return false
@@ -57,7 +57,7 @@ func isReleased(f *ir.Func, acquire ir.Value) bool {
 		}
 		return ptr
 	}
-	return anyValue(f, func(v ir.Value) bool {
+	return f.AnyValue(func(v ir.Value) bool {
 		op := f.Op(v)
 		isCopy := op == f.Op(acquire) && slices.Equal(f.Args(v)[1:], f.Args(acquire)[1:])
 		return !isCopy && (op == ir.OpStore || op >= ir.OpAtomicStore && op <= ir.OpAtomicCAS) && array(v) == array(acquire)

@@ -69,7 +69,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	w.barriers = anyOp(m, ir.OpBarrier)
 	w.subGroups = anyOp(m, ir.OpSubGroupBarrier, ir.OpSubGroupShuffle)
 	w.synchronises = slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
-		return anyValue(f, func(v ir.Value) bool { return f.Op(v) == ir.OpAtomicRMW || isPoll(f, v) })
+		return f.AnyValue(func(v ir.Value) bool { return f.Op(v) == ir.OpAtomicRMW || isPoll(f, v) })
 	})
 	w.linear = w.spansRows()
 	args := kernelArguments(kernel)

@@ -70,7 +70,7 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, withVectors *ir.M
 	}
 	// Code that counts on lanes running in step, as a warp's do, should not change its luck as it runs.
 	choice.Free = !slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
-		return anyValue(f, func(v ir.Value) bool { return f.Op(v) == ir.OpLoad && f.Instr(v).Flags&ir.Volatile != 0 })
+		return f.AnyValue(func(v ir.Value) bool { return f.Op(v) == ir.OpLoad && f.Instr(v).Flags&ir.Volatile != 0 })
 	})
 	return choice
 }
@@ -177,7 +177,7 @@ func ownVectorsCost(f *ir.Func, wordsPerRegister int) (total float64) {
 	for b := range ir.BlockID(len(f.Blocks)) {
 		for _, v := range f.Blocks[b].Values {
 			each, _ := one.opCost(v, 1)
-			switch t := accessType(f, v); {
+			switch t := f.AccessType(v); {
 			case f.Blocks[b].Cold:
 				each = 0
 			case t.Lanes() < minWidth || f.Op(v) == ir.OpVector:
@@ -214,9 +214,9 @@ func (a *analysis) opCost(v ir.Value, lanes float64) (scalar, vector float64) {
 		return 3, 5 * lanes
 	case ir.OpLoad, ir.OpStore:
 		switch s := a.shape(f.Arg(v, 0)); {
-		case isConsecutive(s, accessType(f, v)) && a.depth[f.Instr(v).Block] > 0:
+		case isConsecutive(s, f.AccessType(v)) && a.depth[f.Instr(v).Block] > 0:
 			return 10, 1 // one work-item's loop would walk down a column, a cache line at each step
-		case s.isUniform() || s.isLikelyUniform() || isConsecutive(s, accessType(f, v)):
+		case s.isUniform() || s.isLikelyUniform() || isConsecutive(s, f.AccessType(v)):
 			return 1, 1
 		case s.kind == strided && s.stride > 0 && s.stride <= maxFields*4:
 			return 1, 5
@@ -262,7 +262,7 @@ func (a *analysis) pressure() int {
 	}
 	live, most := 0, 0
 	for b := range ir.BlockID(len(f.Blocks)) {
-		if a.depth[b] != deepest || isHeader(a.f, b) {
+		if a.depth[b] != deepest || a.f.IsLoopHeader(b) {
 			live = 0
 		}
 		masks := min(2, len(a.blocks[b].waiting))
