@@ -1,5 +1,7 @@
 package trefoil
 
+// These tests end launches by their contexts, on the CPU and on a GPU.
+
 import (
 	"context"
 	"errors"

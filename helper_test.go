@@ -1,5 +1,7 @@
 package trefoil
 
+// This file has what the package's tests share.
+
 import (
 	"strings"
 	"sync"

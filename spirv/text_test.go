@@ -1,5 +1,7 @@
 package spirv_test
 
+// These tests are of the assembler and the disassembler.
+
 import (
 	"bytes"
 	"errors"

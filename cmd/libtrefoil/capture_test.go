@@ -2,6 +2,8 @@
 
 package main
 
+// This file captures a C program's launches through the built library.
+
 import (
 	"math"
 	"path/filepath"

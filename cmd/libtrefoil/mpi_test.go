@@ -2,6 +2,8 @@
 
 package main
 
+// This file runs examples/halo under mpirun.
+
 import (
 	"io/fs"
 	"os"

@@ -1,5 +1,7 @@
 package builtin_test
 
+// These tests are of the common and geometric functions.
+
 import (
 	"fmt"
 	"math"

@@ -1,5 +1,7 @@
 package builtin_test
 
+// These tests are of the work-item functions, the collectives and the async copies.
+
 import (
 	"fmt"
 	"math"

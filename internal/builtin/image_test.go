@@ -1,5 +1,7 @@
 package builtin_test
 
+// These tests are of the functions that read, write and query images.
+
 import (
 	"encoding/binary"
 	"fmt"

@@ -1,5 +1,7 @@
 package builtin_test
 
+// These tests are of the integer functions.
+
 import (
 	"math/big"
 	"math/bits"

@@ -1,5 +1,7 @@
 package builtin_test
 
+// These tests check that every declared overload has a definition, and what form that takes.
+
 import (
 	"slices"
 	"strings"

@@ -1,5 +1,7 @@
 package builtin_test
 
+// These tests are of the relational functions, selects and shuffles.
+
 import (
 	"fmt"
 	"math"

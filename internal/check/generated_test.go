@@ -1,5 +1,7 @@
 package check_test
 
+// These tests run the checker on random kernels, with and without a planted fault.
+
 import (
 	"flag"
 	"slices"

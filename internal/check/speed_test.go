@@ -1,5 +1,7 @@
 package check_test
 
+// These benchmarks time the checker on the kernels of bench/yardstick.
+
 import (
 	"os"
 	"testing"

@@ -1,5 +1,7 @@
 package check_test
 
+// This file tests that a fault is reported while its launch is still running.
+
 import (
 	"encoding/binary"
 	"sync/atomic"

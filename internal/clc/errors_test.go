@@ -1,5 +1,7 @@
 package clc_test
 
+// These tests are of the diagnostics, which the files in testdata/errors mark.
+
 import (
 	"regexp"
 	"slices"

@@ -1,5 +1,7 @@
 package clc_test
 
+// These tests look at the IR that the front end gives.
+
 import (
 	"slices"
 	"testing"

@@ -1,5 +1,7 @@
 package clc_test
 
+// This file runs the front end's test kernels.
+
 import (
 	"os"
 	"path/filepath"

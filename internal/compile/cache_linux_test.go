@@ -1,5 +1,7 @@
 package compile
 
+// These tests check what the disk cache keeps, and that every input is part of its key.
+
 import (
 	"maps"
 	"os"

@@ -1,5 +1,7 @@
 package compile_test
 
+// These tests are of linking, finding headers, and dumps.
+
 import (
 	"errors"
 	"os"

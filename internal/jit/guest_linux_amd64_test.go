@@ -1,5 +1,7 @@
 package jit
 
+// This file tests the catching of faults inside a C program.
+
 import (
 	"os"
 	"os/exec"

@@ -1,5 +1,7 @@
 package kerneltest
 
+// This file runs the kernels in testdata, which describe their own tests.
+
 import "testing"
 
 func TestLanguageVersions(t *testing.T) { Files(t, "testdata/language/*.cl") }

@@ -1,5 +1,7 @@
 package kerneltest
 
+// These tests check that a hot variant's known arguments change no result.
+
 import "testing"
 
 // Unsafe maths may multiply by the reciprocal of a constant. It must not start to once an argument is known.

@@ -1,6 +1,6 @@
 // Package kerneltest runs kernels for tests: on every target that the machine has, a GPU included,
-// optimised and not,
-// and once by way of SPIR-V, with the IR verified after each pass and guards round every buffer.
+// optimised and not, and once by way of SPIR-V. The IR is verified after each pass, and every buffer
+// has guards around it.
 package kerneltest
 
 import (

@@ -1,5 +1,7 @@
 package opt_test
 
+// This file tests division by constants against the interpreter.
+
 import (
 	"math/rand/v2"
 	"testing"

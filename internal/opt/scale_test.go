@@ -1,5 +1,7 @@
 package opt_test
 
+// This file times the passes on a huge kernel.
+
 import (
 	"fmt"
 	"testing"

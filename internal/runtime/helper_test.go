@@ -1,5 +1,7 @@
 package runtime
 
+// This file has what the package's tests share.
+
 import (
 	"bytes"
 	"strings"

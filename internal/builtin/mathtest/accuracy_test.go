@@ -1,5 +1,7 @@
 package mathtest
 
+// These tests measure the errors that docs/accuracy.md gives, and hold them to OpenCL's limits.
+
 import (
 	"flag"
 	"fmt"

@@ -1,5 +1,7 @@
 package mathtest
 
+// These tests are of the functions that use a GPU's estimates.
+
 import (
 	"math"
 	"testing"

@@ -1,5 +1,7 @@
 package cpu_test
 
+// These tests are of what work-items do in turn: locks and printf.
+
 import (
 	"fmt"
 	"slices"

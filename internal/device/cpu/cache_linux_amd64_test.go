@@ -1,5 +1,7 @@
 package cpu
 
+// This file runs machine code that has come from the disk cache.
+
 import (
 	"path/filepath"
 	"slices"

@@ -1,5 +1,7 @@
 package cpu
 
+// This file tests TREFOIL_PERF_MAP.
+
 import (
 	"fmt"
 	"os"

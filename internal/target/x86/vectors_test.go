@@ -1,5 +1,7 @@
 package x86_test
 
+// This file tests kernels that keep their own short vectors.
+
 import (
 	"fmt"
 	"math/rand/v2"
