@@ -30,6 +30,15 @@ func unset(t *testing.T, names ...string) {
 	}
 }
 
+func failingDoctor(t *testing.T, trefoil string) string {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), trefoil, "doctor").CombinedOutput()
+	if err == nil {
+		t.Error("the doctor's exit status is 0")
+	}
+	return string(output)
+}
+
 func testVirtualenv(t *testing.T, trefoil string) {
 	const python = "/usr/bin/python3"
 	testenv.File(t, python, "python3")
@@ -50,6 +59,11 @@ func testVirtualenv(t *testing.T, trefoil string) {
 			contains(t, after, name)
 		}
 	}
+	contains(t, run(t, trefoil, "doctor"), "holds for the Python of the virtualenv", "ok       Trefoil 0.")
+	if err := os.Remove(filepath.Join(env, "lib/trefoil/libtrefoil.so")); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, failingDoctor(t, trefoil), "has moved or gone")
 	contains(t, run(t, trefoil, "uninstall"), "Removed Trefoil")
 	if got := platforms(); got != before {
 		t.Errorf("after uninstalling, the platforms are:\n%swant:\n%s", got, before)
@@ -80,16 +94,21 @@ func testDoctor(t *testing.T, trefoil string) {
 		return path
 	}
 	needed := library("needed", "int needed(void) { return 1; }")
+	// A conda environment's loader that knows of no driver, as it does when it is first installed.
+	if err := os.Rename(library("loader", "int clGetPlatformIDs(int n, void *p, int *count) { *count = 0; return -1001; }"),
+		filepath.Join(env, "lib/libOpenCL.so.1")); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("CONDA_PREFIX", env)
+	contains(t, failingDoctor(t, trefoil), "trefoil install --conda", "1 problem")
+	unset(t, "CONDA_PREFIX")
+
 	write("needy.icd", library("needy", "int needed(void); int f(void) { return needed(); }", "-L", vendors, "-lneeded")+"\n")
 	write("other.icd", needed+"\n")
 	write("crash.icd", library("crash", "#include <stdlib.h>\n__attribute__((constructor)) static void f(void) { abort(); }")+"\n")
 	write("gone.icd", filepath.Join(vendors, "libgone.so")+"\n")
 	write("windows.icd", needed+"\r\n")
 	write("empty.icd", "")
-	output, err := exec.CommandContext(t.Context(), trefoil, "doctor").CombinedOutput()
-	if err == nil {
-		t.Error("the doctor's exit status is 0")
-	}
-	contains(t, string(output), "It needs libneeded.so.", "It is not an OpenCL driver.", "libcrash.so does not load", "has moved or gone",
+	contains(t, failingDoctor(t, trefoil), "It needs libneeded.so.", "It is not an OpenCL driver.", "libcrash.so does not load", "has moved or gone",
 		"carriage return", "empty.icd is empty", "libOpenCL.so.1 fails", "7 problems")
 }

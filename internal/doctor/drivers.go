@@ -3,7 +3,6 @@ package doctor
 // The .icd files, and the drivers that they name.
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/trefoil-cl/trefoil/internal/clhost"
+	"github.com/trefoil-cl/trefoil/internal/install"
 )
 
 const installAdvice = "Run 'trefoil install' to register Trefoil."
@@ -21,6 +21,7 @@ const installAdvice = "Run 'trefoil install' to register Trefoil."
 // Drivers tries each driver that is registered, and returns the devices that answered.
 func (d *Doctor) Drivers() (devices []clhost.Device) {
 	d.Section("Drivers")
+	d.enterVirtualenv()
 	d.variables("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
 	named := filepath.SplitList(os.Getenv("OCL_ICD_FILENAMES"))
 	count := len(named)
@@ -159,6 +160,8 @@ func (d *Doctor) Loader(registered []clhost.Device) {
 			d.Problem("%s fails: %v\nOne of the drivers may not bear the others. Try each alone, with OCL_ICD_VENDORS.", loader, err)
 		case len(devices) == 0 && len(registered) > 0 && len(loaders) == 1:
 			d.Problem("%s gives programs no platform, though %s would load\nThis loader looks elsewhere. Set OCL_ICD_VENDORS to the folder of the .icd files.", loader, platforms(registered))
+		case len(devices) == 0 && len(registered) > 0 && loader != name:
+			d.Problem("%s gives the conda environment's programs no platform\nIt reads only the environment's own folder of .icd files. Run 'trefoil install --conda',\nor install conda-forge's ocl-icd-system for the system's drivers.", loader)
 		case len(devices) == 0:
 			d.Note("%s gives programs no platform", loader)
 		default:
@@ -170,7 +173,7 @@ func (d *Doctor) Loader(registered []clhost.Device) {
 		}
 	}
 	if len(registered) > 0 && !strings.Contains(platforms(registered), "Trefoil") {
-		d.Note("Trefoil is not registered\n%s", cmp.Or(virtualenvAdvice(), installAdvice))
+		d.Note("Trefoil is not among the drivers that load\n%s", installAdvice)
 	}
 }
 
@@ -185,11 +188,19 @@ func platforms(devices []clhost.Device) string {
 	return strings.Join(names, ", ")
 }
 
-func virtualenvAdvice() string {
-	if prefix := os.Getenv("VIRTUAL_ENV"); prefix != "" {
-		if _, err := os.Stat(filepath.Join(prefix, "etc/OpenCL/vendors/trefoil.icd")); err == nil {
-			return "It is registered for the active virtualenv, whose Python alone sees it."
-		}
+// enterVirtualenv sets what the Python of the active virtualenv would, if Trefoil is registered there.
+func (d *Doctor) enterVirtualenv() {
+	prefix := os.Getenv("VIRTUAL_ENV")
+	place, err := install.Virtualenv(prefix)
+	if prefix == "" || err != nil || !place.TellsPython() {
+		return
 	}
-	return ""
+	folder := filepath.Dir(place.ICDFile())
+	switch value, set := os.LookupEnv("OCL_ICD_VENDORS"); {
+	case !set:
+		d.Note("what follows holds for the Python of %s, which sets OCL_ICD_VENDORS as it starts", place.Name)
+		_ = os.Setenv("OCL_ICD_VENDORS", folder) // the name is valid
+	case filepath.Clean(value) != folder:
+		d.Note("OCL_ICD_VENDORS hides what is registered for %s", place.Name)
+	}
 }

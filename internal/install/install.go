@@ -73,6 +73,12 @@ func (p *Place) ICDFile() string { return filepath.Join(p.root, vendors, "trefoi
 
 func (p *Place) startUpFile() string { return filepath.Join(p.sitePackages, "trefoil_icd.pth") }
 
+// TellsPython reports whether a virtualenv's Python points loaders at the folder of ICDFile.
+func (p *Place) TellsPython() bool {
+	_, err := os.Stat(p.startUpFile())
+	return err == nil
+}
+
 // checkNotPackaged keeps off the files that the package manager owns.
 func (p *Place) checkNotPackaged() error {
 	if text, err := os.ReadFile(p.ICDFile()); err == nil && strings.TrimSpace(string(text)) == "/usr/lib/"+LibraryName {
