@@ -18,6 +18,9 @@ func exitsyscall()
 // enter lets its context escape, and so keeps it off Go's movable stacks.
 func enter(c *Context, entry, stackTop uint64)
 
+// protectionFault is SI_KERNEL, the code of a signal that comes without an address.
+const protectionFault = 0x80
+
 // Call runs code on the stack of c.Group.PrivateBytes at c.Group.Private. The error is a *Fault.
 func (c *Context) Call(code *Code) error {
 	c.signal = 0
@@ -33,6 +36,8 @@ func (c *Context) Call(code *Code) error {
 		fault.Kind = ArithmeticTrap
 	default:
 		switch fault.Address = c.address; {
+		case c.cause == protectionFault:
+			fault.Kind = ImpossibleAccess
 		case c.Group.Private-1-c.address < pageSize:
 			fault.Kind = StackOverflow
 		case c.address-(c.Group.Private+c.Group.PrivateBytes) < pageSize:

@@ -71,6 +71,8 @@ TEXT handle<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ SAVED_R15(DX), CX
 	MOVQ DI, Context_signal(CX)
 	MOVQ AX, Context_pc(CX)
+	MOVL INFO_CODE(SI), AX
+	MOVQ AX, Context_cause(CX)
 	MOVQ INFO_ADDRESS(SI), AX
 	MOVQ AX, Context_address(CX)
 	LEAQ leave<>(SB), AX

@@ -21,15 +21,15 @@ const StackOverhead = 64 << 10
 type Context struct {
 	Group abi.Group // first, so that R15 points to both
 
-	sp, bp, mxcsr       uint64 //nolint:unused // the trampoline saves Go's state here
-	signal, pc, address uint64 // of a fault, as the handler found it
+	sp, bp, mxcsr              uint64 //nolint:unused // the trampoline saves Go's state here
+	signal, cause, pc, address uint64 // of a fault, as the handler found it
 }
 
 // Fault is a signal that generated code raised.
 type Fault struct {
 	Kind    FaultKind
 	Offset  int    // of the instruction, in the code
-	Address uint64 // of an invalid access; 0 if the processor does not tell
+	Address uint64 // of an invalid access
 }
 
 // FaultKind is what went wrong.
@@ -37,7 +37,8 @@ type FaultKind uint8
 
 // The kinds.
 const (
-	InvalidAccess FaultKind = iota
+	InvalidAccess    FaultKind = iota
+	ImpossibleAccess           // the processor does not tell the address
 	StackOverflow
 	PrivateOverrun // an access just above the stack, or damage to a return address
 	IllegalInstruction
@@ -49,6 +50,8 @@ func (f *Fault) Error() string { return fmt.Sprintf("%s at code offset %#x", f.P
 // Problem describes the fault without its place.
 func (f *Fault) Problem() string {
 	switch f.Kind {
+	case ImpossibleAccess:
+		return "invalid memory access, at an address beyond all memory or misaligned for its type"
 	case StackOverflow:
 		return "stack overflow"
 	case PrivateOverrun:

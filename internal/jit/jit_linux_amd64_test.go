@@ -91,7 +91,7 @@ func TestFaultsBecomeErrors(t *testing.T) {
 	for text, want := range map[string]Fault{
 		"8b4308":                   {InvalidAccess, at, 8},                           // mov eax, [rbx+8]
 		loadArgs + "898000100000":  {InvalidAccess, at + 3, c.Group.Args + pageSize}, // mov [rax+4096], eax
-		"480fbaeb3f" + "8b03":      {InvalidAccess, at + 5, 0},                       // bts rbx, 63; mov eax, [rbx]
+		"480fbaeb3f" + "8b03":      {ImpossibleAccess, at + 5, 0},                    // bts rbx, 63; mov eax, [rbx]
 		"8b442408":                 {PrivateOverrun, at, c.Group.Private + pageSize}, // mov eax, [rsp+8]
 		"0f0b":                     {IllegalInstruction, at, 0},                      // ud2
 		"f7f3":                     {ArithmeticTrap, at, 0},                          // div ebx
