@@ -46,6 +46,13 @@ func (f *Func) NewPhi(b BlockID, t Type, args ...Value) Value {
 // shortList is the longest list that is simply searched from its start.
 const shortList = 32
 
+// predHints help PredIndex with long lists. They may be stale, and change even in a shared function.
+type predHints struct {
+	last     int32    // where it last found one of the block's predecessors
+	searched int32    // how far it has looked among those since it last noted their places
+	places   [2]int32 // of the block itself, among the predecessors of each successor
+}
+
 // PredIndex returns the place of pred among b's predecessors, and so among its phis' operands; or -1.
 func (f *Func) PredIndex(b, pred BlockID) int {
 	block := &f.Blocks[b]
@@ -53,17 +60,36 @@ func (f *Func) PredIndex(b, pred BlockID) int {
 	if n <= shortList {
 		return slices.Index(block.Preds, pred)
 	}
-	// Passes ask in much the order of the list, or its reverse, so the search spreads from the last find.
-	last := int(atomic.LoadInt32(&block.lastPred))
-	for distance := range n/2 + 1 {
-		for _, i := range [2]int{(last + distance) % n, (last + n - distance) % n} {
-			if block.Preds[i] == pred {
-				atomic.StoreInt32(&block.lastPred, int32(i))
-				return i
+	// Passes often ask in the order of the list, or its reverse, so the search spreads from the last find too.
+	last, noted := int(atomic.LoadInt32(&block.hints.last))%n, int(atomic.LoadInt32(f.placeHint(b, pred)))%n
+	for distance := range n {
+		for _, i := range [4]int{noted - distance, noted + distance, last - distance, last + distance} {
+			if uint(i) >= uint(n) || block.Preds[i] != pred {
+				continue
 			}
+			atomic.StoreInt32(&block.hints.last, int32(i))
+			if distance > shortList && int(atomic.AddInt32(&block.hints.searched, int32(distance))) > n {
+				f.notePlaces(b)
+			}
+			return i
 		}
 	}
 	return -1
+}
+
+func (f *Func) placeHint(b, pred BlockID) *int32 {
+	block := &f.Blocks[pred]
+	if len(block.Succs) > 1 && block.Succs[1] == b {
+		return &block.hints.places[1]
+	}
+	return &block.hints.places[0]
+}
+
+func (f *Func) notePlaces(b BlockID) {
+	atomic.StoreInt32(&f.Blocks[b].hints.searched, 0)
+	for i, pred := range f.Blocks[b].Preds {
+		atomic.StoreInt32(f.placeHint(b, pred), int32(i))
+	}
 }
 
 // AddEdge adds an edge. The caller gives each phi of to its new operand.
@@ -72,13 +98,22 @@ func (f *Func) AddEdge(from, to BlockID) {
 	f.Blocks[to].Preds = append(f.Blocks[to].Preds, from)
 }
 
-// RemovePred drops predecessor i of b with its phi operands. The caller mends the other end.
+// RemovePred drops predecessor i of b with its phi operands. The caller mends the other end. Those
+// before it keep their places; in a long list, the last takes its place.
 func (f *Func) RemovePred(b BlockID, i int) {
-	f.Blocks[b].Preds = slices.Delete(f.Blocks[b].Preds, i, i+1)
+	preds := f.Blocks[b].Preds
+	last := len(preds) - 1
+	from := i + 1
+	if last > shortList {
+		from = last
+		*f.placeHint(b, preds[last]) = int32(i)
+	}
+	copy(preds[i:], preds[from:])
+	f.Blocks[b].Preds = preds[:last]
 	for _, phi := range f.Phis(b) {
 		if f.Op(phi) == OpPhi {
 			args := f.Args(phi)
-			copy(args[i:], args[i+1:])
+			copy(args[i:], args[from:])
 			args[len(args)-1] = spare
 			f.instrs[phi].argCount--
 		}

@@ -199,3 +199,32 @@ b0:
 		t.Errorf("%v:\n%s", err, copied)
 	}
 }
+
+// Asked in any order, and with removals between, PredIndex must not search the length of the list each time.
+func TestPredIndexInALongList(t *testing.T) {
+	const count = 2000
+	f := &Func{Name: "f", Blocks: make([]Block, count+1)}
+	var args []Value
+	for pred := range BlockID(count) {
+		f.AddEdge(pred, count)
+		args = append(args, f.ConstInt(I32, int64(pred)))
+	}
+	phi, far := f.NewPhi(count, I32, args...), 0
+	for _, n := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
+		pred := BlockID(n)
+		noted := int(*f.placeHint(count, pred))
+		i := f.PredIndex(count, pred)
+		if f.Blocks[count].Preds[i] != pred || f.Arg(phi, i) != args[pred] {
+			t.Fatalf("b%d is not at %d with its operand", pred, i)
+		}
+		if max(i-noted, noted-i) > shortList {
+			far++
+		}
+		if f.RemovePred(count, i); f.PredIndex(count, pred) != -1 {
+			t.Fatalf("b%d is still found", pred)
+		}
+	}
+	if far > 20 {
+		t.Errorf("%d of %d searches began far away", far, count)
+	}
+}

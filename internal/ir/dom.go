@@ -13,7 +13,8 @@ type DomTree struct {
 	enter, size             []int32 // each subtree is a range of preorder numbers
 }
 
-// Dominators computes the tree by the iteration of Cooper, Harvey and Kennedy.
+// Dominators computes the tree. One sweep of the iteration of Cooper, Harvey and Kennedy serves
+// unless a cycle has two entries.
 func Dominators(f *Func) *DomTree {
 	n := len(f.Blocks)
 	links, numbers := slices.Repeat([]BlockID{NoBlock}, 3*n), make([]int32, 4*n)
@@ -23,46 +24,40 @@ func Dominators(f *Func) *DomTree {
 	}
 	// A block that an earlier predecessor's walk has passed is below the answer so far. Stopping
 	// there keeps a join of many exits from one long chain linear.
-	rank, passed, walk := numbers[2*n:3*n], numbers[3*n:], int32(0)
+	rank, passed := numbers[2*n:3*n], numbers[3*n:]
 	for i, b := range d.Order {
 		rank[b] = int32(i)
 	}
-	for first, changed := true, true; changed; first = false {
-		d.Parent[0], changed = 0, false
-		for _, b := range d.Order[1:] {
-			parent := NoBlock
-			walk++
-			for _, pred := range f.Blocks[b].Preds {
-				if d.Parent[pred] == NoBlock {
-					continue
-				}
-				for parent != NoBlock && pred != parent {
-					switch {
-					case passed[pred] == walk:
-						pred = parent
-					case rank[pred] > rank[parent]:
-						passed[pred], pred = walk, d.Parent[pred]
-					default:
-						passed[parent], parent = walk, d.Parent[parent]
-					}
-				}
-				parent = pred
+	d.Parent[0] = 0
+	for _, b := range d.Order[1:] {
+		parent, walk := NoBlock, rank[b]
+		for _, pred := range f.Blocks[b].Preds {
+			if d.Parent[pred] == NoBlock {
+				continue
 			}
-			changed = changed || d.Parent[b] != parent
-			d.Parent[b] = parent
-		}
-		// The first sweep passes over the edges that go back, and is right if each goes to a
-		// dominator. A second would walk the length of every loop.
-		if first {
-			if d.number(); d.reducible(f, rank) {
-				return d
+			for parent != NoBlock && pred != parent {
+				switch {
+				case passed[pred] == walk:
+					pred = parent
+				case rank[pred] > rank[parent]:
+					passed[pred], pred = walk, d.Parent[pred]
+				default:
+					passed[parent], parent = walk, d.Parent[parent]
+				}
 			}
+			parent = pred
 		}
+		d.Parent[b] = parent
+	}
+	// The sweep passes over the edges that go back, and is right if each goes to a dominator.
+	if d.number(); d.reducible(f, rank) {
+		return d
 	}
 	clear(d.size)
 	for b := range d.firstChild {
 		d.firstChild[b] = NoBlock
 	}
+	findDominators(f, d.Parent)
 	d.number()
 	return d
 }
@@ -102,12 +97,6 @@ func (d *DomTree) number() {
 func (d *DomTree) Dominates(a, b BlockID) bool {
 	return a == NoBlock || uint32(d.enter[b]-d.enter[a]) < uint32(d.size[a])
 }
-
-// FirstChild returns the first block, in reverse postorder, whose parent is b; or NoBlock.
-func (d *DomTree) FirstChild(b BlockID) BlockID { return d.firstChild[b] }
-
-// NextSibling returns the next block with b's parent, or NoBlock.
-func (d *DomTree) NextSibling(b BlockID) BlockID { return d.nextSibling[b] }
 
 // Preorder lists the reachable blocks so that each is followed by all that it dominates.
 func (d *DomTree) Preorder() []BlockID {

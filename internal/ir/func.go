@@ -54,7 +54,7 @@ type Block struct {
 	Unroll Unroll // on a loop's header
 	Cold   bool   // rarely runs
 
-	lastPred int32 `snapshot:"-"` // where PredIndex last found one of many
+	hints predHints `snapshot:"-"`
 }
 
 // Inline is what the source asked about inlining a function.
