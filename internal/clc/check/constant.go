@@ -112,6 +112,10 @@ func evaluate(e *typed.Expr) (v value, ok bool) {
 		return v, true
 	case typed.Not, typed.AndAnd, typed.OrOr, typed.Cond:
 		return evaluateChoice(e)
+	case typed.Assign: // only hold assigns to what is read-only
+		if e.X.Op == typed.Variable {
+			return read(e.X)
+		}
 	case typed.Expect:
 		return evaluate(e.X)
 	case typed.Convert, typed.Bitcast, typed.Splat, typed.Swizzle, typed.Compute, typed.Compare, typed.Select, typed.Comma:
@@ -279,18 +283,14 @@ func read(e *typed.Expr) (v value, ok bool) {
 	return load(bytes[:], e.Type), true
 }
 
+const pointerSize = 8
+
 // relocsWithin returns the addresses that overlap size bytes at offset.
 func relocsWithin(data *typed.Data, offset, size int64) []typed.Reloc {
-	first, end := relocRange(data, offset, size)
-	return data.Relocs[first:end]
-}
-
-func relocRange(data *typed.Data, offset, size int64) (first, end int) {
-	const pointerSize = 8
 	byOffset := func(r typed.Reloc, offset int64) int { return cmp.Compare(r.Offset, offset) }
-	first, _ = slices.BinarySearchFunc(data.Relocs, offset-pointerSize+1, byOffset)
-	end, _ = slices.BinarySearchFunc(data.Relocs, offset+size, byOffset)
-	return first, max(first, end)
+	first, _ := slices.BinarySearchFunc(data.Relocs, offset-pointerSize+1, byOffset)
+	end, _ := slices.BinarySearchFunc(data.Relocs, offset+size, byOffset)
+	return data.Relocs[first:max(first, end)]
 }
 
 func load(bytes []byte, t types.Type) (v value) {
@@ -335,7 +335,9 @@ func knownValue(x *typed.Expr) (k known, ok bool) {
 // constantData returns the size bytes that some initialisers make, or else the first that is not constant.
 func constantData(inits []typed.Init, size int64) (_ *typed.Data, culprit *typed.Expr) {
 	var data typed.Data
-	for _, init := range inits {
+	var makers []int // the initialiser of each address
+	ordered, end := true, int64(0)
+	for i, init := range inits {
 		x := init.Value
 		v, ok := knownValue(x)
 		if !ok {
@@ -347,22 +349,41 @@ func constantData(inits []typed.Init, size int64) (_ *typed.Data, culprit *typed
 		from, offset := v.from, v.offset
 		bytes := data.Bytes[init.Offset:][:init.Size]
 		clear(bytes)
-		var relocs []typed.Reloc
 		switch {
 		case from != nil:
 			copy(bytes, from.Bytes[min(offset, int64(len(from.Bytes))):])
 			for _, r := range relocsWithin(from, offset, init.Size) {
-				relocs = append(relocs, typed.Reloc{Offset: r.Offset - offset + init.Offset, Target: r.Target, Addend: r.Addend})
+				data.Relocs = append(data.Relocs, typed.Reloc{Offset: r.Offset - offset + init.Offset, Target: r.Target, Addend: r.Addend})
 			}
 		case v.base != nil:
-			relocs = append(relocs, typed.Reloc{Offset: init.Offset, Target: v.base, Addend: int64(v.lanes[0])})
+			data.Relocs = append(data.Relocs, typed.Reloc{Offset: init.Offset, Target: v.base, Addend: int64(v.lanes[0])})
 		case x != nil:
 			v.store(bytes, x.Type)
 		}
-		if len(relocs)+len(data.Relocs) > 0 {
-			first, end := relocRange(&data, init.Offset, init.Size)
-			data.Relocs = slices.Replace(data.Relocs, first, end, relocs...)
+		for len(makers) < len(data.Relocs) {
+			makers = append(makers, i)
 		}
+		ordered, end = ordered && init.Offset >= end, init.Offset+init.Size
+	}
+	if !ordered && makers != nil {
+		data.Relocs = survivors(data.Relocs, makers, inits, size)
 	}
 	return &typed.Data{Bytes: data.Bytes, Relocs: data.Relocs}, nil
+}
+
+// survivors returns, in the order of their offsets, the addresses that no later initialiser overlaps.
+func survivors(relocs []typed.Reloc, makers []int, inits []typed.Init, size int64) (kept []typed.Reloc) {
+	written, last := make([]bool, size), len(relocs)-1
+	for i, init := range slices.Backward(inits) {
+		for ; last >= 0 && makers[last] == i; last-- {
+			if r := relocs[last]; !slices.Contains(written[max(r.Offset, 0):min(r.Offset+pointerSize, size)], true) {
+				kept = append(kept, r)
+			}
+		}
+		for at := range init.Size {
+			written[init.Offset+at] = true
+		}
+	}
+	slices.SortFunc(kept, func(a, b typed.Reloc) int { return cmp.Compare(a.Offset, b.Offset) })
+	return kept
 }

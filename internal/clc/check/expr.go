@@ -269,6 +269,12 @@ func (c *checker) hold(x *typed.Expr, body func(get func() *typed.Expr) *typed.E
 		return body(func() *typed.Expr { return c.exprs.New(*x) })
 	}
 	v := c.privateVar("", x.Type, x.Loc)
+	if x.Type.Kind.IsNumber() || x.Type.Kind == types.Pointer {
+		// What is constant stays so, and is worked out once however often it is used.
+		if data, _ := constantData([]typed.Init{{Size: x.Type.Size(), Value: x}}, x.Type.Size()); data != nil {
+			v.Type, v.Data = x.Type.With(types.Const), data
+		}
+	}
 	object := func() *typed.Expr {
 		result := c.wrap(typed.Variable, v.Type, x)
 		result.X, result.Var, result.Flags = nil, v, typed.Lvalue

@@ -47,6 +47,17 @@ constant int chosen[] = {sized[0] && sized[3], sized[3] || !sized[3], sized[0] ?
 constant long addresses[] = {&sized[3] - sized, sized < sized + 1, !sized, (bool)sized, (long)sized + 4};
 constant int *constant copied = pointers[1];
 
+constant int elvis[] = {sized[1] ?: 5, sized[3] ?: sized[0], ((sized[3] ?: 0) ?: 0) ?: 7, ((quad - 1) ?: quad * 9).x};
+constant int *constant first_set[] = {pointers[4] ?: pointers[0], pointers[1] ?: sized};
+constant int2 mixed = __builtin_shufflevector(quad, quad * 2, 1, 6);
+enum { REVERSED = __builtin_bitreverse32(sized[0]), LENGTH = sized[3] ?: 3 };
+
+// Addresses that are given out of order, given again, or covered by what comes later.
+typedef struct { constant int *p, *q; } pair;
+constant int *constant backward[] = {[3] = sized + 2, [2] = sized, [1] = sized + 1, [0] = sized, [2] = sized + 1, [0] = 0};
+constant pair pairs[] = {[1].q = sized, [0] = {sized, sized + 1}, [1] = {.p = sized + 2}, [0].p = sized + 2};
+constant union { constant int *p; int halves[2]; } covered = {.p = sized, .halves[1] = 6};
+
 #define TEN(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, n + 9
 
 TEST
@@ -60,6 +71,12 @@ TEST
 
     ASSERT(chosen[0] == 0 && chosen[1] == 1 && chosen[2] == 3 && chosen[3] == 4 && chosen[4] == -1 && *copied == 30);
     ASSERT(addresses[0] == 3 && addresses[1] && !addresses[2] && addresses[3] && *(constant int *)addresses[4] == 20);
+
+    ASSERT(elvis[0] == 20 && elvis[1] == 10 && elvis[2] == 7 && elvis[3] == 9 && *first_set[0] == 20 && *first_set[1] == 30);
+    ASSERT(mixed.x == 2 && mixed.y == 6 && REVERSED == 0x50000000 && LENGTH == 3 && (sized[1] ?: V(4)) == 20 && (sized[3] ?: V(4)) == 4);
+    ASSERT(!backward[V(0)] && *backward[V(1)] == 20 && *backward[V(2)] == 20 && *backward[V(3)] == 30 && *backward[3] == 30);
+    ASSERT(*pairs[V(0)].p == 30 && *pairs[V(0)].q == 20 && *pairs[V(1)].p == 30 && !pairs[V(1)].q);
+    ASSERT(covered.halves[V(0)] == 0 && covered.halves[V(1)] == 6);
 
     const int n = 2;
     constant int within[n] = {5, 6};
