@@ -42,7 +42,9 @@ func inlineSmall(f *ir.Func) {
 func (p *Program) SPIRV(options spirvir.ExportOptions) (module *spirv.Module, err error) {
 	step := "extract"
 	defer func() {
-		if cause := recover(); cause != nil {
+		if cause := recover(); cause == tooManyOperands {
+			module, err = nil, errTooManyBranches
+		} else if cause != nil {
 			module, err = nil, fmt.Errorf("internal compiler error in step '%s' of writing SPIR-V: %v", step, cause)
 		}
 	}()

@@ -69,6 +69,35 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestGrowthKeepsToItsBudgets(t *testing.T) {
+	const unrolls = `__attribute__((noinline)) uint f#(uint a, global uint *p) {
+		_Pragma("unroll") for (int i = 0; i < 1000; i++) a = p[a] * i + p[a + #]; return a; }`
+	tree := strings.ReplaceAll(callChain(60, "a = p[a]", "a = F(F(a, p), p)"), "uint f", "__attribute__((always_inline)) uint f")
+	for name, c := range map[string]struct {
+		source string
+		most   int
+	}{
+		"a tree of always_inline": {tree, 1 << 17},
+		"unrolling everywhere":    {repeated(200, unrolls) + inKernel(repeated(200, "a = f#(a, p);")), maxUnrollGrowth + 1<<16},
+	} {
+		p, log, err := Build(Source{Text: c.source}, nil)
+		if err != nil {
+			t.Fatal(log)
+		}
+		m, err := p.Kernel(p.Module.Kernels()[0], abi.Facts{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		values := 0
+		for _, f := range m.Funcs {
+			values += f.NumValues()
+		}
+		if values > c.most {
+			t.Errorf("%s grows to %d values, want at most %d", name, values, c.most)
+		}
+	}
+}
+
 func TestLoopsUpToTheLimit(t *testing.T) {
 	for _, source := range []string{
 		gotoNest(MaxLoopDepth),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/trefoil-cl/trefoil/internal/builtin"
 	"github.com/trefoil-cl/trefoil/internal/ir"
@@ -142,11 +143,16 @@ func (p *Program) Kernel(kernel *ir.Func, facts abi.Facts) (*ir.Module, error) {
 // tooManyOperands is the panic of a phi that outgrows ir.MaxArgs. Passes merge blocks, so it cannot be foreseen.
 const tooManyOperands = "ir: an instruction has more than 65535 operands"
 
+var errTooManyBranches = fmt.Errorf("the branches that meet at one place exceed the limit of %d", ir.MaxArgs)
+
+// maxUnrollGrowth bounds the values that unrolling adds in all the functions of a kernel, each of which has its own budget too.
+const maxUnrollGrowth = 1 << 19
+
 func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Module, err error) {
 	name, function := "extract", kernel.Name
 	fault := func(cause any) error {
 		if cause == tooManyOperands {
-			return fmt.Errorf("in function '%s', the branches that meet at one place exceed the limit of %d", function, ir.MaxArgs)
+			return errTooManyBranches
 		}
 		return p.Faults.Add(facts, "in pass '%s' on function '%s': %v", name, function, cause)
 	}
@@ -179,6 +185,7 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 	if err := finish(); err != nil {
 		return nil, err
 	}
+	unrolled := 0
 	for step, pass := range passes {
 		if !pass.only.admits(facts) || !pass.required && (!p.Optimise || p.Debug.Skip != nil && p.Debug.Skip(step, pass.name)) {
 			continue
@@ -186,13 +193,18 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 		name, function = pass.name, kernel.Name
 		if pass.module != nil {
 			if err := pass.module(m, facts); err != nil {
-				return nil, fmt.Errorf("kernel '%s': %w", kernel.Name, err)
+				return nil, err
 			}
 			m = ir.Reachable(root)
 		} else {
 			for _, f := range m.Funcs {
 				function = f.Name
-				pass.function(f)
+				if !strings.HasPrefix(name, "unroll") {
+					pass.function(f)
+				} else if before := f.NumValues(); unrolled < maxUnrollGrowth || f == root {
+					pass.function(f)
+					unrolled += max(f.NumValues()-before, 0)
+				}
 			}
 		}
 		if err := finish(); err != nil {

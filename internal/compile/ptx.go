@@ -113,7 +113,9 @@ func (p *Program) ptx(kernel *ir.Func, options ptx.Options) (code *ptx.Code, err
 		return nil, err
 	}
 	defer func() {
-		if cause := recover(); cause != nil {
+		if cause := recover(); cause == tooManyOperands {
+			code, err = nil, errTooManyBranches
+		} else if cause != nil {
 			code, err = nil, p.Faults.Add(options.Facts.Facts, "in the PTX target on kernel '%s': %v", kernel.Name, cause)
 		}
 	}()

@@ -16,7 +16,9 @@ import (
 func (p *Program) X86(target *x86.Target, m *ir.Module, facts abi.Facts, address func(*ir.Global) (uint64, error), listing bool) (code *x86.Code, err error) {
 	name, last := m.Funcs[len(m.Funcs)-1].Name, "optimise"
 	defer func() {
-		if cause := recover(); cause != nil {
+		if cause := recover(); cause == tooManyOperands {
+			code, err = nil, errTooManyBranches
+		} else if cause != nil {
 			code, err = nil, p.Faults.Add(facts, "in the x86 target, after step '%s' on kernel '%s': %v", last, name, cause)
 		}
 	}()

@@ -21,6 +21,8 @@ const (
 	baseInlineBudget = 12000
 	// maxInlineGrowth bounds all copying: call trees that double at each level, and very long chains.
 	maxInlineGrowth = 1 << 20
+	// Copying that can be done without is bounded by the size of the program too.
+	baseInlineGrowth, inlineGrowthPerInstruction = 1 << 16, 64
 	// slotBytesPerInstruction prices the private memory that each copy of a callee takes.
 	slotBytesPerInstruction = 16
 )
@@ -45,16 +47,19 @@ type inliner struct {
 	optimise bool
 	budget   int
 	growth   int
+	ceiling  int      // of growth, for functions that need not be inlined
 	moved    int      // instructions of convergent functions that have one caller
 	refused  *ir.Func // a function that had to be inlined, and could not
 }
 
 func inlineModule(m *ir.Module, optimise bool) error {
-	in := inliner{callees: make(map[*ir.Func]*callee, len(m.Funcs)), optimise: optimise, budget: baseInlineBudget}
+	in := inliner{callees: make(map[*ir.Func]*callee, len(m.Funcs)), optimise: optimise}
+	total := 0
 	for _, f := range m.Funcs {
 		in.callees[f] = &callee{}
-		in.budget += 2 * size(f)
+		total += size(f)
 	}
+	in.budget, in.ceiling = baseInlineBudget+2*total, min(baseInlineGrowth+inlineGrowthPerInstruction*total, maxInlineGrowth)
 	for _, f := range m.Funcs {
 		for b := range f.Blocks {
 			for _, v := range f.Blocks[b].Values {
@@ -121,10 +126,10 @@ func (in *inliner) admit(f *ir.Func, call ir.Value, cold bool) bool {
 			in.refused = target
 		}
 		return in.refused == nil
-	case in.growth+c.cost > maxInlineGrowth:
-		if c.convergent {
-			in.refused = target
-		}
+	case c.convergent && in.growth+c.cost > maxInlineGrowth:
+		in.refused = target
+		return false
+	case !c.convergent && in.growth+c.cost > in.ceiling:
 		return false
 	case c.convergent, target.Inline == ir.InlineAlways, c.calls == 1:
 	case cold:
