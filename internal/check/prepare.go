@@ -219,6 +219,13 @@ func (p *prepared) promoteScalars(f, declare *ir.Func) {
 		return ir.None
 	})
 	opt.Promote(f)
+	if len(f.Slots) > len(inMemory) { // where promotion keeps the variables of a huge function
+		rest := f.SplitBlock(0, 0)
+		for i := len(inMemory); i < len(f.Slots); i++ {
+			entry.Call(declare, f.SlotAddr(i))
+		}
+		entry.Jump(rest)
+	}
 	for _, v := range shielded {
 		f.Instr(v).Flags &^= ir.Volatile
 	}

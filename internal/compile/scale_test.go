@@ -18,11 +18,11 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
 )
 
-// repeated joins n copies of text, in which # stands for the copy's number.
+// repeated joins n copies of text, in which # stands for the copy's number, and ~ for that of some other.
 func repeated(n int, text string) string {
 	var b strings.Builder
 	for i := range n {
-		b.WriteString(strings.ReplaceAll(text, "#", fmt.Sprint(i)) + "\n")
+		b.WriteString(strings.ReplaceAll(strings.ReplaceAll(text, "#", fmt.Sprint(i)), "~", fmt.Sprint((i*7919+5)%n)) + "\n")
 	}
 	return b.String()
 }
@@ -89,6 +89,14 @@ var shapes = []struct {
 	{"initialiser", each("uint w[] = {", "a + #,", "}; b = w[b];")},
 	{"inlined", after("uint f#(uint a, global uint *p) { return a * # + p[a & 7]; }", each("a = f#(a, p);"))},
 	{"calls", after("__attribute__((noinline)) uint f#(uint a) { return a * a + #; }", each("a = f#(a);"))},
+	{"states", each("s#: a += p[b++]; if (a & 1) goto s~; if (a == 2) goto out;", "out:")},
+	{"entered-states", each("switch (a) {", "case #: goto s#;", "}", "s#: a = p[a]; if (a & 1) goto s~;")},
+	{"meeting-states", each("s#: a += p[b++]; barrier(CLK_GLOBAL_MEM_FENCE); if (p[#]) goto s~;")},
+	{"duff", each("switch (a) { default: do {", "case #: p[b++] = #;", "} while (--a); }")},
+	{"skipped-barriers", each("if (n & #) barrier(CLK_GLOBAL_MEM_FENCE); a = p[a];")},
+	{"live-at-gotos", each("uint v# = 0;", "v# = p[b++]; if (v# == a) goto out;", "out:", "a = a * 3 + v#;")},
+	{"live-at-cases", each("uint v# = 0;", "while (b--) switch (p[b]) {", "case #: v# += a; break;", "}", "a = a * 3 + v#;")},
+	{"live-at-breaks", each("uint v#;", "for (;;) {", "v# = p[b + #];", "if (p[b++] == #) break;", "}", "a = a * 3 + v#;")},
 	{"tables", after("constant uint t#[] = {#, 5, 7, 11};", each("a += t#[a & 3];"))},
 }
 

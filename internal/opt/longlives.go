@@ -4,7 +4,11 @@ package opt
 // of values pass through thousands of blocks. They could not stay in registers anyway. So in such a
 // function, one that is seldom used for its length of life is stored when made and loaded when used.
 
-import "github.com/trefoil-cl/trefoil/internal/ir"
+import (
+	"slices"
+
+	"github.com/trefoil-cl/trefoil/internal/ir"
+)
 
 const (
 	// stepsPerUse is how much of the work of liveness one operand pays for.
@@ -59,21 +63,71 @@ func ShortenLives(f *ir.Func) {
 	if len(f.Blocks) < fewBlocks {
 		return
 	}
-	lives, excessive := measureLives(f)
-	if !excessive {
+	if lives, excessive := measureLives(f); excessive {
+		shelve(f, func(v ir.Value, at ir.BlockID) bool {
+			return lives[v].blocks/stepsPerUse > lives[v].uses && at != f.Instr(v).Block
+		})
+	}
+}
+
+// LightenExits prepares a function for phis that hold all that leaves a loop, with an operand for each
+// way out. Where those would be too many, the values leave through memory.
+func LightenExits(f *ir.Func) {
+	const manyExits, manyOperands = 32, 1 << 14
+	if len(f.Blocks) < fewBlocks {
 		return
 	}
+	f.SortBlocks()
+	loops := ir.FindLoops(f, ir.Dominators(f))
+	exits, leaving := make([]int, len(f.Blocks)), make([]int, len(f.Blocks)) // by header
+	for b, loop := range loops.Of {
+		for _, succ := range f.Blocks[b].Succs {
+			if !loops.Contains(loop, succ) {
+				exits[loop.Header]++
+			}
+		}
+	}
+	if slices.Max(exits) <= manyExits {
+		return
+	}
+	// left returns the header of the loop that v leaves to reach a block, or 0.
+	left := func(v ir.Value, at ir.BlockID) ir.BlockID {
+		if home := f.Instr(v).Block; home != ir.NoBlock && !loops.Contains(loops.Of[home], at) {
+			return loops.Of[home].Header
+		}
+		return 0
+	}
+	// The ways out share phis for what each makes in its own last block.
+	counts := func(v ir.Value, at ir.BlockID) bool {
+		preds := f.Blocks[at].Preds
+		return left(v, at) != 0 && (len(preds) != 1 || preds[0] != f.Instr(v).Block)
+	}
+	counted := make([]bool, f.NumValues())
+	eachOperandAt(f, func(_ ir.Value, _ int, arg ir.Value, at ir.BlockID) {
+		if !counted[arg] && counts(arg, at) {
+			counted[arg] = true
+			leaving[left(arg, at)]++
+		}
+	})
+	shelve(f, func(v ir.Value, at ir.BlockID) bool {
+		header := left(v, at)
+		return counted[v] && exits[header] > manyExits && exits[header]*leaving[header] > manyOperands
+	})
+}
+
+// shelve has a block load the operands that are chosen for it.
+func shelve(f *ir.Func, chosen func(v ir.Value, at ir.BlockID) bool) {
 	type use struct {
 		user ir.Value
 		i    int
 	}
 	usesIn := make([][]use, len(f.Blocks))
 	eachOperandAt(f, func(user ir.Value, i int, arg ir.Value, at ir.BlockID) {
-		if l := lives[arg]; l.blocks/stepsPerUse > l.uses && at != f.Instr(arg).Block {
+		if chosen(arg, at) {
 			usesIn[at] = append(usesIn[at], use{user, i})
 		}
 	})
-	kept, loaded := shelf{f: f, offsets: make([]int64, len(lives))}, make([]ir.Value, len(lives))
+	kept, loaded := shelf{f: f, offsets: make([]int64, f.NumValues())}, make([]ir.Value, f.NumValues())
 	for at, uses := range usesIn {
 		// The loads go first in the block, after its phis.
 		block, phis := &f.Blocks[at], f.Phis(ir.BlockID(at))

@@ -37,7 +37,7 @@ func promote(f *ir.Func) (changed bool) {
 		}
 		before := len(survey.accesses)
 		survey.dropUnreadWrites()
-		p := promoter{slotSurvey: survey, vars: variables{f: f}}
+		p := promoter{slotSurvey: survey, vars: variables{f: f, fromMemory: true}}
 		if !p.chooseSlots() && len(survey.accesses) == before {
 			break
 		}

@@ -13,6 +13,8 @@ import (
 type variables struct {
 	f    *ir.Func
 	vars []variable
+	// fromMemory says that the variables may go back there.
+	fromMemory bool
 }
 
 type variable struct {
@@ -21,7 +23,7 @@ type variable struct {
 	// declaration with an initialiser does, or NoBlock. No phi is needed outside of it.
 	home     ir.BlockID
 	lastSet  ir.BlockID
-	accessed bool
+	accesses int32
 	crosses  bool // some get sees a set in another block
 	current  ir.Value
 }
@@ -68,12 +70,12 @@ func (vs *variables) survey(dom *ir.DomTree, order []ir.BlockID) lists[ir.BlockI
 			}
 			id := int(f.Instr(v).Aux)
 			x := &vs.vars[id]
-			if set && !x.accessed {
+			if set && x.accesses == 0 {
 				x.home = b
 			} else if !dom.Dominates(x.home, b) {
 				x.home = ir.NoBlock
 			}
-			x.accessed = true
+			x.accesses++
 			switch {
 			case x.lastSet == b:
 			case set:
@@ -109,6 +111,9 @@ type variablePhi struct {
 func (vs *variables) placePhis(dom *ir.DomTree, sets lists[ir.BlockID]) lists[variablePhi] {
 	f := vs.f
 	frontiers, phis := dominanceFrontiers(f, dom), newLists[variablePhi](len(f.Blocks))
+	if vs.fromMemory {
+		vs.shelveCostly(dom, &frontiers, &sets)
+	}
 	var work []ir.BlockID
 	var blanks []ir.Value
 	for id, x := range slices.Backward(vs.vars) {

@@ -20,13 +20,29 @@ func TestHugeKernels(t *testing.T) {
 	values := copies(150, "uint v# = in[(i + #) % 96] * a; bool c# = v# & 4; global uint *p# = in + v# % 96;") +
 		copies(20, "char s# = a * in[#]; double d# = in[#] * 0.5 + i;")
 	uses := copies(150, "a = a * 3 + (c# ? v# : *p#);") + copies(20, "a += s# + (uint)d#;")
-	var states string
-	for i := range 100 {
-		states += fmt.Sprintf("s%d: a = a * 5 + in[a %% 96] + %[1]d; if (--left < 0) goto end; if (a & 4) goto s%d; if (a & 16) goto s%d;\n",
-			i, (i*37+11)%100, (i*91+5)%100)
+	// In a state, # is its number, and ~ and ^ are those of others.
+	states := func(text string) (all string) {
+		for i := range 100 {
+			all += strings.NewReplacer("#", fmt.Sprint(i), "~", fmt.Sprint((i*37+11)%100), "^", fmt.Sprint((i*91+5)%100)).Replace("s#:"+text) + "\n"
+		}
+		return all + "goto s7; end:"
 	}
+	const step, jumps = "a = a * 5 + in[a % 96] + #; if (--left < 0) goto end;", "if (a & 4) goto s~; if (a & 16) goto s^;"
+	const together = "if (--left < 0) goto end; u = u * 5 + #; if (u & 8) goto s~; if (u & 32) goto s^;"
+	const exchange = "{ l[i % 8] = a; SYNC; a += l[(i + #) % 8]; SYNC; }"
 	for name, body := range map[string]string{
-		"a tangle of states":      "int left = 300 + i;" + states + "goto s7; end:",
+		"a tangle of states": "int left = 300 + i;" + states(step+jumps),
+		"states with loops and values of their own": "int left = 200 + i; uint kept = 0; float f = i; switch (a) {" + copies(100, "case #: goto s#;") + "}" +
+			states("if (# % 7 == 0) kept = in[a % 96]; if (# % 5 == 0) f = f * 0.5f + (a & 7); while (a % 3 == 1 && a > 9) a = a / 2 + (kept & 1);"+step+jumps) + "a += kept + (uint)f;",
+		"tangles in a loop with a barrier": "local uint l[8]; for (int k = 0; k < 3; k++) { int left = 40 + i; if (a & 1) goto s9;" + states(step+jumps) + copies(1, exchange) + "}",
+		"states with barriers":             "local uint l[8]; int left = 90; uint u = in[5];" + states("if (a & 2) a++; if (# % 3 == 0)"+exchange+together),
+		"states that lanes leave to meet": "int left = 60, more; uint u = in[5]; meet: a += sub_group_broadcast(a, left & 7); if (--left < 0) goto end; more = a % 9; if (a & 1) goto s3;" +
+			states("a = a * 5 + #; if (--more < 0) goto again50;"+jumps+"if (# == 50) { again#: a += sub_group_reduce_add(a); more = a % 5; if (left-- & 3) goto s20; goto meet; }"),
+		"barriers that may be skipped": "local uint l[8]; float f = a;" + copies(200, "if (in[# % 96] & 1)"+exchange+"f = f * 0.5f + in[a % 96]; a += in[a % 96];") + "a += f;",
+		"values that change on many ways": copies(200, "uint v# = #;") + "for (int k = 0; k < 50; k++) switch (a = (a * 5 + k) % 200) {" +
+			copies(200, "case #: v# += k; break;") + "}" + copies(200, "a = a * 3 + v#;"),
+		"values that leave by many ways": copies(150, "uint v#;") + "for (;;) {" + copies(150, "v# = in[(a + #) % 96];") +
+			copies(150, "if (a++ % 701 == 0) break;") + "}" + copies(150, "a = a * 3 + v#;"),
 		"values across blocks":    values + copies(500, "if (a & 1 << # % 9) out[i] += a += #;") + uses,
 		"values across barriers":  values + "local uint l[8];" + copies(400, "l[i % 8] = a; SYNC; a += l[(i + #) % 8]; SYNC;") + uses,
 		"cases that fall through": "switch (a * 7) {" + copies(700, "case #: a = in[a % 96] + a * #;") + "}",
@@ -39,7 +55,7 @@ func TestHugeKernels(t *testing.T) {
 			kerneltest.Run(t, kerneltest.Launch{
 				Source: `#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 					kernel void k(global uint *in, global uint *out) { uint i = get_global_id(0), a = in[i];` + body + "out[i] += a; }",
-				Global: []int{16}, Local: []int{8}, Args: []any{in, make([]uint32, 16)},
+				Options: "-cl-std=CL3.0", CPUOnly: strings.Contains(body, "sub_group"), Global: []int{16}, Local: []int{8}, Args: []any{in, make([]uint32, 16)},
 			})
 		})
 	}

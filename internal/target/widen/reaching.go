@@ -22,6 +22,10 @@ type reaching struct {
 	x       variable
 	sources []source // in preorder
 	state   []blockState
+
+	live  []int32 // marks, by the number of the latest try, the blocks at whose start it may yet be read
+	tries int32
+	work  []ir.BlockID
 }
 
 // source is a block at whose end the variable may differ from what it was in its dominator.
@@ -109,9 +113,21 @@ func (r *reaching) findSources(writes, reads []assignment) {
 	if slices.ContainsFunc(reads, func(read assignment) bool { return !inside(read.block) }) {
 		home = ir.NoBlock
 	}
+	// Where many edges cross, a frontier leads on to every later join, though the variable is long dead.
+	written, pruned, patience := len(r.sources), false, longFrontier+2*len(r.sources)
 	for i := 0; i < len(r.sources); i++ {
-		for _, join := range r.frontiers[r.sources[i].block] {
-			if inside(join) {
+		frontier := r.frontiers[r.sources[i].block]
+		if size := len(r.sources) + len(frontier); !pruned && size > patience {
+			if pruned, patience = r.findLive(reads, 4*size), 2*size; pruned {
+				for _, join := range r.sources[written:] {
+					r.state[join.block].x = 0
+				}
+				r.sources, i = r.sources[:written], -1
+				continue
+			}
+		}
+		for _, join := range frontier {
+			if (!pruned || r.live[join] == r.tries) && inside(join) {
 				add(join).joins = true
 			}
 		}
@@ -120,6 +136,36 @@ func (r *reaching) findSources(writes, reads []assignment) {
 	for i := range r.sources {
 		r.sources[i].above = r.dominating(i-1, r.sources[i].block)
 	}
+}
+
+// longFrontier is the number of joins at which it pays to ask where a variable is live.
+const longFrontier = 16
+
+// findLive walks back from the reads to the writes, and reports whether that took no more than some steps.
+func (r *reaching) findLive(reads []assignment, steps int) bool {
+	if r.live == nil {
+		r.live = make([]int32, len(r.state))
+	}
+	r.work, r.tries = r.work[:0], r.tries+1
+	for _, read := range reads {
+		r.work = append(r.work, read.block)
+	}
+	for len(r.work) > 0 {
+		b := r.work[len(r.work)-1]
+		if r.work = r.work[:len(r.work)-1]; r.live[b] == r.tries {
+			continue
+		}
+		r.live[b] = r.tries
+		if steps -= len(r.f.Blocks[b].Preds); steps < 0 {
+			return false
+		}
+		for _, pred := range r.f.Blocks[b].Preds {
+			if state := &r.state[pred]; state.x != r.x || state.written == ir.None {
+				r.work = append(r.work, pred)
+			}
+		}
+	}
+	return true
 }
 
 // dominating climbs from a source to the first that dominates b, or to -1.

@@ -9,45 +9,21 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// A large cycle that lies deep in others becomes one loop, with none inside. A generated state machine
-// would otherwise be a nest as deep as it has states, and each level would pass on every exit.
-const (
-	maxTangleDepth = 4
-	smallTangle    = 128 // blocks
-)
-
 func makeReducible(f *ir.Func) {
 	// Values are tracked as variables while the edges move, since dominance changes.
 	vars := newVariables(f)
 	demote(f, vars)
-	type region struct {
-		blocks []ir.BlockID
-		depth  int // of the loops around it
-	}
-	order, rank, meets := f.ReversePostorder(), make([]int, len(f.Blocks)), false
-	for i, b := range order {
-		rank[b] = i
-		meets = meets || slices.ContainsFunc(f.Blocks[b].Values, func(v ir.Value) bool { return f.Op(v).Has(ir.Convergent) && f.Op(v) != ir.OpCall })
-	}
-	for work := []region{{order, 0}}; len(work) > 0; {
+	flattenTangles(f, vars)
+	for work := [][]ir.BlockID{f.ReversePostorder()}; len(work) > 0; {
 		outer := work[len(work)-1]
 		work = work[:len(work)-1]
-		for _, cycle := range cycles(f, outer.blocks) {
-			entries := entriesOf(f, cycle)
-			// To meet at a barrier, lanes must leave each inner loop together.
-			if outer.depth >= maxTangleDepth && len(cycle) > smallTangle && !meets {
-				joinEntries(f, vars, slices.DeleteFunc(cycle, func(b ir.BlockID) bool {
-					_, isEntry := slices.BinarySearch(entries, b)
-					return !isEntry && !slices.ContainsFunc(f.Blocks[b].Preds, func(pred ir.BlockID) bool { return rank[pred] >= rank[b] })
-				}))
-				continue
-			}
-			if len(entries) > 1 {
+		for _, cycle := range cycles(f, outer) {
+			if entries := entriesOf(f, cycle); len(entries) > 1 {
 				joinEntries(f, vars, entries)
 			} else {
 				cycle = slices.DeleteFunc(cycle, func(b ir.BlockID) bool { return b == entries[0] })
 			}
-			work = append(work, region{cycle, outer.depth + 1})
+			work = append(work, cycle)
 		}
 	}
 	vars.finish()

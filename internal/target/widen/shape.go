@@ -100,8 +100,13 @@ func (a *analysis) run() *analysis {
 	if a.hot {
 		a.lows, a.patterns = make([]lowBits, f.NumValues()), map[ir.Value]*pattern{}
 	}
-	for again := true; again; {
+	for again, sweeps := true, 0; again; sweeps++ {
 		again = false
+		if sweeps > manySweeps && sweeps*len(a.shapes) > longAnalysis {
+			for _, header := range a.header {
+				a.blocks[header].mixes = header != 0
+			}
+		}
 		for b := range ir.BlockID(len(f.Blocks)) {
 			a.planEntry(b)
 			for _, v := range f.Blocks[b].Values {
@@ -121,6 +126,10 @@ func (a *analysis) run() *analysis {
 	}
 	return a
 }
+
+// A sweep may take news through only one phi, as in a shift register of thousands of stages. After so many
+// sweeps and so many values, all that loops carry is taken to vary.
+const manySweeps, longAnalysis = 32, 1 << 21
 
 func (a *analysis) shape(v ir.Value) shape {
 	in := a.f.Instr(v)

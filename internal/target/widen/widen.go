@@ -141,15 +141,22 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) *structure {
 		if keepVectors && hasVectors(f) {
 			joinLaneTests(f)
 		}
+		opt.LightenExits(f)
 	}
 	kernel := m.Funcs[len(m.Funcs)-1]
 	w.args = len(kernel.Params)
 	w.ids = lowerQueries(m, &w.Facts)
-	if countOps(kernel, ir.OpBarrier) > manyBarriers {
+	barriers := countOps(kernel, ir.OpBarrier)
+	if barriers > manyBarriers {
 		isolateBarriers(kernel)
 		opt.ShortenLives(kernel)
 	}
-	return restructure(kernel)
+	s := restructure(kernel)
+	if regionsOverlap(kernel, barriers) {
+		joinBarriers(kernel)
+		s = restructure(kernel)
+	}
+	return s
 }
 
 // analyse serves code that is about to be emitted.
