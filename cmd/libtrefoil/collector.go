@@ -20,7 +20,7 @@ const (
 	firstGoal = 4 << 20
 )
 
-var ballast []byte
+var ballast []byte //nolint:unused // only the collector looks at it
 
 func paceCollector() {
 	if os.Getenv("GOGC") != "" {
