@@ -26,9 +26,10 @@ type region struct {
 	f       *ir.Func
 	exit    *ir.Func // the stand-in for its barrier
 	start   ir.BlockID
-	live    []ir.Value // in the kernel: what is carried into it
-	carried []*carried // one for each of live
-	remade  []ir.Value // what is computed again at its start, operands first
+	headers []ir.BlockID // of the loops that it enters by; see resume.go
+	live    []ir.Value   // in the kernel: what is carried into it
+	carried []*carried   // one for each of live
+	remade  []ir.Value   // what is computed again at its start, operands first
 }
 
 // cut is a kernel in regions. The first is the start.
@@ -58,9 +59,10 @@ func (w *widener) cutAtBarriers(f *ir.Func, inVector, whole []shape) cut {
 		resumes: make([]*region, len(f.Blocks)), carriedAs: map[ir.Value]*carried{},
 	}
 	c.regions = []*region{{}}
+	kept := w.loopsToKeep(s)
 	for b := range ir.BlockID(len(f.Blocks)) {
 		if values := f.Blocks[b].Values; len(values) > 1 && f.Op(values[len(values)-2]) == ir.OpBarrier {
-			c.resumes[b] = &region{start: f.Blocks[b].Succs[0]}
+			c.resumes[b] = &region{start: f.Blocks[b].Succs[0], headers: kept[b]}
 			c.regions = append(c.regions, c.resumes[b])
 			c.ragged = c.ragged || len(c.whole.blocks[b].waiting) > 0 && !slices.Contains(w.reachedByAll, values[len(values)-2])
 		}
@@ -212,6 +214,15 @@ func (c *regionCopier) copy(r *region, name string) *ir.Func {
 		c.copyOperands(b, copies)
 	}
 	c.ssa.finish()
+	var headers []ir.BlockID
+	for _, header := range r.headers {
+		if twin, reached := copies[header]; reached {
+			headers = append(headers, twin)
+		}
+	}
+	if headers != nil {
+		enterByHeaders(c.out, headers)
+	}
 	for _, v := range slices.Concat(r.live, r.remade) {
 		c.vars[v] = 0
 	}

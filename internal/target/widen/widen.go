@@ -152,7 +152,7 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) *structure {
 		opt.ShortenLives(kernel)
 	}
 	s := restructure(kernel)
-	if regionsOverlap(kernel, barriers) {
+	if regionsOverlap(kernel, barriers) && len(w.loopsToKeep(s)) == 0 { // one barrier would lead into their midst
 		joinBarriers(kernel)
 		s = restructure(kernel)
 	}
