@@ -35,6 +35,9 @@ func (e *emitter) replace(call ir.Value, o *overload) {
 	if result := o.direct(e); f.Type(call) == ir.Void {
 		f.Delete(call)
 	} else {
+		if f.Op(result) == ir.OpSqrt {
+			f.Instr(result).Flags = f.Instr(call).Flags
+		}
 		f.Replace(call, result)
 	}
 }
@@ -73,7 +76,7 @@ func arithmeticOf(sig clstd.Signature) emitFunc {
 		return chain(singleOp("mul_hi", kind), ir.OpAdd)
 	case "mad":
 		return func(e *emitter) ir.Value { return e.Flag(e.Op(ir.OpFMA, e.args...), ir.Contracted) }
-	case "half_recip", "native_recip":
+	case "half_recip":
 		return func(e *emitter) ir.Value { return e.Op(ir.OpFDiv, e.float(e.args[0], 1), e.args[0]) }
 	case "copysign":
 		return func(e *emitter) ir.Value {
@@ -104,9 +107,9 @@ func singleOp(name string, kind clstd.Kind) ir.Op {
 		return ir.OpCtz
 	case "popcount":
 		return ir.OpPopcount
-	case "sqrt", "half_sqrt", "native_sqrt":
+	case "sqrt", "half_sqrt":
 		return ir.OpSqrt
-	case "half_divide", "native_divide":
+	case "half_divide":
 		return ir.OpFDiv
 	case "fabs":
 		return ir.OpFAbs

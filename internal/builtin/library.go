@@ -81,7 +81,7 @@ func (lib *library) define(r request) (*overload, error) {
 	if !ok {
 		return nil, errors.New("there is no such overload")
 	}
-	if direct := estimateOf(sig); direct != nil && (lib.gpu || sig.Name == "half_rsqrt") {
+	if direct := estimateOf(sig); direct != nil && (lib.gpu || slices.Contains(estimatedEverywhere, sig.Name)) {
 		return &overload{Signature: sig, direct: direct}, nil
 	}
 	if direct := directOf(sig); direct != nil {

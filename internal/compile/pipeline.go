@@ -20,6 +20,7 @@ import (
 type pass struct {
 	name     string
 	required bool // it runs under -cl-opt-disable too
+	inexact  bool // it does not run where quotients and roots must be exact
 	only     heat
 	module   func(*ir.Module, abi.Facts) error
 	function func(*ir.Func)
@@ -36,48 +37,76 @@ const (
 
 func (h heat) admits(facts abi.Facts) bool { return h == always || (h == hot) == facts.Hot }
 
-var passes = []pass{
-	{name: "printf", required: true, module: withoutFacts(printf.Lower)},
-	{name: "builtins", required: true, module: withoutFacts(builtin.Link)},
-	{name: "contract-halves", required: true, function: opt.ContractHalvesInFloat},
-	{name: "merge-groups", required: true, module: mergeGroups},
-	{name: "specialise", module: specialise},
+// passes is the way to a CPU's targets. gpuPasses shares its stages.
+var passes = slices.Concat(
+	[]pass{
+		{name: "printf", required: true, module: withoutFacts(printf.Lower)},
+		{name: "builtins", required: true, module: withoutFacts(builtin.Link)},
+		{name: "contract-halves", required: true, function: opt.ContractHalvesInFloat},
+		{name: "exchange-axes", required: true, module: infallible(opt.ExchangeAxes)},
+		{name: "merge-groups", required: true, module: infallible(opt.MergeGroups)},
+	},
+	inlining, tidying, unrolling,
+	[]pass{{name: "loosen", inexact: true, function: opt.Loosen}},
+	usingKnownValues(opt.UnrollHot), movingFromLoops,
+	[]pass{
+		{name: "finish", only: first, function: opt.Finish},
+		{name: "combine", only: hot, function: opt.Combine}, // widening wants to see the divisions
+		{name: "compact", function: (*ir.Func).Compact},
+	},
+)
+
+var inlining = []pass{
+	{name: "specialise", module: infallible(opt.Specialise)},
 	{name: "promote", function: opt.Promote},
 	{name: "simplify", function: opt.Simplify},
 	{name: "inline", module: withoutFacts(opt.Inline)},
 	{name: "inline-required", required: true, module: withoutFacts(opt.InlineRequired)},
+}
+
+var tidying = []pass{
 	{name: "promote", function: opt.Promote},
 	{name: "combine", function: opt.Combine},
 	{name: "compact", function: (*ir.Func).Compact},
 	{name: "infer-spaces", function: opt.InferSpaces},
 	{name: "if-convert", function: opt.IfConvert},
+}
+
+var unrolling = []pass{
 	{name: "unroll", function: opt.Unroll},
 	{name: "select-elements", function: opt.SelectElements},
 	{name: "forward", function: opt.Forward},
 	{name: "thread-jumps", function: opt.ThreadJumps},
 	{name: "if-convert", function: opt.IfConvert},
-	{name: "known-values", only: hot, module: useKnownValues},
-	{name: "combine", only: hot, function: opt.Combine},
-	{name: "unroll", only: hot, function: opt.UnrollHot},
-	{name: "select-elements", only: hot, function: opt.SelectElements},
-	{name: "forward", only: hot, function: opt.Forward},
-	{name: "if-convert", only: hot, function: opt.IfConvert},
+}
+
+func usingKnownValues(unroll func(*ir.Func)) []pass {
+	return []pass{
+		{name: "known-values", only: hot, module: infallible(opt.UseKnownValues)},
+		{name: "combine", only: hot, function: opt.Combine},
+		{name: "unroll", only: hot, function: unroll},
+		{name: "select-elements", only: hot, function: opt.SelectElements},
+		{name: "forward", only: hot, function: opt.Forward},
+		{name: "if-convert", only: hot, function: opt.IfConvert},
+	}
+}
+
+var movingFromLoops = []pass{
 	{name: "rotate", function: opt.Rotate},
 	{name: "hoist", function: opt.Hoist},
 	{name: "keep-accumulators", function: opt.KeepAccumulators},
 	{name: "forward", function: opt.Forward},
-	{name: "finish", only: first, function: opt.Finish},
-	{name: "combine", only: hot, function: opt.Combine}, // widening wants to see the divisions
-	{name: "compact", function: (*ir.Func).Compact},
 }
 
 func withoutFacts(run func(*ir.Module) error) func(*ir.Module, abi.Facts) error {
 	return func(m *ir.Module, _ abi.Facts) error { return run(m) }
 }
 
-func mergeGroups(m *ir.Module, facts abi.Facts) error {
-	opt.MergeGroups(m, facts)
-	return nil
+func infallible(run func(*ir.Module, abi.Facts)) func(*ir.Module, abi.Facts) error {
+	return func(m *ir.Module, facts abi.Facts) error {
+		run(m, facts)
+		return nil
+	}
 }
 
 // CanMergeGroups reports whether a kernel may be compiled with Facts.MergedFrom.
@@ -96,16 +125,6 @@ func (p *Program) IgnoresGroups(kernel *ir.Func) bool {
 	return kernel.Kernel.RequiredSize == [3]int{} && builtin.Link(m) == nil && opt.IgnoresGroups(ir.Reachable(root))
 }
 
-func specialise(m *ir.Module, facts abi.Facts) error {
-	opt.Specialise(m, facts)
-	return nil
-}
-
-func useKnownValues(m *ir.Module, facts abi.Facts) error {
-	opt.UseKnownValues(m, facts)
-	return nil
-}
-
 // Debug changes how the passes run, for tests and for finding the one at fault.
 type Debug struct {
 	// Verify checks the IR before the first pass and after each.
@@ -121,13 +140,14 @@ type Debug struct {
 	Width int
 	// Hot makes a device treat every kernel as hot from its first launch.
 	Hot bool
-	// Eager lets Tuning.OtherOrder reorder loops that are too short to gain, as a small test's are.
+	// Eager lets Tuning.OtherOrder reorder loops that are too short to gain, as a small test's are,
+	// and turns every Hot launch to its last dimension.
 	Eager bool
 	// Tuning is that of every variant on a CPU.
 	Tuning abi.Tuning
 	// Stack is how a GPU stacks the groups of a Hot kernel, if it can.
 	Stack ptx.Stack
-	// Exact makes a GPU divide, take roots and choose between zeros as a CPU does.
+	// Exact makes every device divide, take roots and choose between zeros as the IR defines.
 	Exact bool
 }
 
@@ -138,6 +158,11 @@ func (d *Debug) Any() bool { return !reflect.ValueOf(*d).IsZero() }
 // module has all that the kernel reaches, callees before callers, and so the kernel last.
 func (p *Program) Kernel(kernel *ir.Func, facts abi.Facts) (*ir.Module, error) {
 	return p.run(passes, kernel, facts)
+}
+
+// isExact reports whether a target must give the very bits that the IR defines, where OpenCL allows others.
+func (p *Program) isExact() bool {
+	return p.Debug.Exact || slices.ContainsFunc(p.Units, func(u *Unit) bool { return u.Options.orDefault().Lang.CorrectDivideSqrt })
 }
 
 // tooManyOperands is the panic of a phi that outgrows ir.MaxArgs. Passes merge blocks, so it cannot be foreseen.
@@ -187,7 +212,7 @@ func (p *Program) run(passes []pass, kernel *ir.Func, facts abi.Facts) (m *ir.Mo
 	}
 	unrolled := 0
 	for step, pass := range passes {
-		if !pass.only.admits(facts) || !pass.required && (!p.Optimise || p.Debug.Skip != nil && p.Debug.Skip(step, pass.name)) {
+		if !pass.only.admits(facts) || pass.inexact && p.isExact() || !pass.required && (!p.Optimise || p.Debug.Skip != nil && p.Debug.Skip(step, pass.name)) {
 			continue
 		}
 		name, function = pass.name, kernel.Name

@@ -28,38 +28,16 @@ func gpuPasses(options ptx.Options) []pass {
 			opt.ContractHalvesInFloat(f)
 		}
 	}
-	return []pass{
+	return slices.Concat([]pass{
 		{name: "printf", required: true, module: withoutFacts(printf.Lower)},
 		{name: "builtins", required: true, module: withoutFacts(link)},
 		{name: "contract-halves", required: true, function: contractHalves},
 		{name: "fix-sub-groups", function: ptx.FixSubGroups},
-		{name: "specialise", module: specialise},
-		{name: "promote", function: opt.Promote},
-		{name: "simplify", function: opt.Simplify},
-		{name: "inline", module: withoutFacts(opt.Inline)},
-		{name: "inline-required", required: true, module: withoutFacts(opt.InlineRequired)},
+	}, inlining, []pass{
 		{name: "inline-polling", required: true, module: withoutFacts(ptx.InlinePolling)},
-		{name: "promote", function: opt.Promote},
-		{name: "combine", function: opt.Combine},
-		{name: "compact", function: (*ir.Func).Compact},
-		{name: "infer-spaces", function: opt.InferSpaces},
-		{name: "if-convert", function: opt.IfConvert},
+	}, tidying, []pass{
 		{name: "request-unrolling", function: ptx.RequestUnrolling},
-		{name: "unroll", function: opt.Unroll},
-		{name: "select-elements", function: opt.SelectElements},
-		{name: "forward", function: opt.Forward},
-		{name: "thread-jumps", function: opt.ThreadJumps},
-		{name: "if-convert", function: opt.IfConvert},
-		{name: "known-values", only: hot, module: useKnownValues},
-		{name: "combine", only: hot, function: opt.Combine},
-		{name: "unroll", only: hot, function: opt.Unroll},
-		{name: "select-elements", only: hot, function: opt.SelectElements},
-		{name: "forward", only: hot, function: opt.Forward},
-		{name: "if-convert", only: hot, function: opt.IfConvert},
-		{name: "rotate", function: opt.Rotate},
-		{name: "hoist", function: opt.Hoist},
-		{name: "keep-accumulators", function: opt.KeepAccumulators},
-		{name: "forward", function: opt.Forward},
+	}, unrolling, usingKnownValues(opt.Unroll), movingFromLoops, []pass{
 		{name: "divide", function: opt.ExpandDivisions},
 		{name: "lower", required: true, function: ptx.Lower},
 		{name: "split-indices", module: withOptions(ptx.SplitIndices)},
@@ -76,12 +54,7 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "forward", function: opt.Forward},
 		{name: "merge-accesses", module: withOptions(ptx.MergeAccesses)},
 		{name: "compact", required: true, function: (*ir.Func).Compact},
-	}
-}
-
-// exactOnGPU reports whether a GPU must give the very bits that the IR defines, where OpenCL allows others.
-func (p *Program) exactOnGPU() bool {
-	return p.Debug.Exact || slices.ContainsFunc(p.Units, func(u *Unit) bool { return u.Options.orDefault().Lang.CorrectDivideSqrt })
+	})
 }
 
 // PTX compiles one of the program's kernels for launches of which the facts hold, on a card of
@@ -107,7 +80,7 @@ func (p *Program) PTXModule(kernels []*ir.Func, arch int) ([]byte, error) {
 }
 
 func (p *Program) ptx(kernel *ir.Func, options ptx.Options) (code *ptx.Code, err error) {
-	options.Exact = p.exactOnGPU()
+	options.Exact = p.isExact()
 	m, err := p.run(gpuPasses(options), kernel, options.Facts.Facts)
 	if err != nil {
 		return nil, err

@@ -48,3 +48,15 @@ func (p *Program) X86(target *x86.Target, m *ir.Module, facts abi.Facts, address
 	dump.Write("code.s", func() string { return code.Listing })
 	return code, nil
 }
+
+// AxisCosts estimates what a vector of a kernel's work-items costs along each dimension. It gives
+// zeros if it cannot tell.
+func (p *Program) AxisCosts(target *x86.Target, kernel *ir.Func) (costs [3]float64) {
+	defer p.Faults.doubt("exchange-axes", kernel.Name)
+	facts, quiet := abi.Facts{ZeroOffset: true, SmallIDs: true, SmallObjects: true, NoAlias: true}, *p
+	quiet.Debug, quiet.Faults, quiet.dump = Debug{}, nil, nil
+	if m, err := quiet.Kernel(kernel, facts); err == nil {
+		costs = target.AxisCosts(m, facts)
+	}
+	return costs
+}

@@ -126,3 +126,15 @@ func (in *Instr) Note() Note {
 	}
 	return Note(in.Aux)
 }
+
+// Parts is the Aux of OpInParts. An op with one operand takes the first.
+type Parts struct {
+	Op   Op
+	Bits int
+}
+
+// Aux packs the parts.
+func (p Parts) Aux() uint64 { return uint64(p.Op) | uint64(p.Bits)<<8 }
+
+// Parts unpacks the Aux of an OpInParts.
+func (in *Instr) Parts() Parts { return Parts{Op(in.Aux), int(in.Aux >> 8)} }

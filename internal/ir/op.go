@@ -125,6 +125,7 @@ const (
 	OpContext     // an i64 or pointer from the call's abi.Group; Aux: its offset there
 	OpPermute     // (vector, i32 vector) picks lanes by index, modulo their number
 	OpMaskBits    // (mask) an i32, or beyond 32 lanes an i64, with bit n set where lane n is on
+	OpInParts     // (i32 vector, i32 vector) an op on each byte or half of the lanes; Aux: Parts. Only a target makes it.
 	OpMaskedLoad  // (pointer, mask)
 	OpMaskedStore // (pointer, vector, mask)
 	OpGather      // (pointer, signed i32 or i64 indices, mask with a lane on); Aux: bytes per index, up to 8
@@ -286,6 +287,7 @@ var ops = [NumOps]OpInfo{
 
 	OpContext:     {"context", 0, ClassOther, 0},
 	OpPermute:     {"permute", 2, ClassOther, 0},
+	OpInParts:     {"inparts", 2, ClassOther, 0},
 	OpMaskBits:    {"maskbits", 1, ClassOther, 0},
 	OpMaskedLoad:  {"maskedload", 2, ClassOther, Reads},
 	OpMaskedStore: {"maskedstore", 3, ClassOther, Writes},

@@ -225,6 +225,8 @@ func (b *bodyParser) aux(l *line, in *Instr) bool {
 	switch in.Op {
 	case OpLoad, OpStore, OpCopy, OpFill, OpMaskedLoad, OpMaskedStore:
 		keyword = "align"
+	case OpInParts:
+		keyword = "parts"
 	case OpContext:
 		keyword = "offset"
 	case OpExtract, OpInsert:

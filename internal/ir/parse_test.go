@@ -93,8 +93,9 @@ b0:
 	%32 = context i64 offset 8
 	%33 = context ptr.local offset 16
 	%34 = permute f32x4 %v, i32x4 1
-	%35 = maskbits i32 %15
-	%36 = estimate f32 %a, 3.0 quotient rough
+	%35 = inparts i32x4 i32x4 1, i32x4 2 parts 2057
+	%36 = maskbits i32 %15
+	%37 = estimate f32 %a, 3.0 quotient rough
 	return %14
 }
 

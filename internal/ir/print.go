@@ -294,6 +294,8 @@ func (p *printer) aux(v Value) {
 		if in.Aux != 0 {
 			p.printf(" align %d", in.Aux)
 		}
+	case OpInParts:
+		p.printf(" parts %d", in.Aux)
 	case OpContext:
 		p.printf(" offset %d", in.Aux)
 	case OpExtract, OpInsert:

@@ -186,6 +186,8 @@ func (x *typed) otherProblem() string {
 		return needs(t != Void && x.allAre(t), "operands of its own type")
 	case OpSelect:
 		return needs((a == Bool || a == t.WithElem(Bool)) && x.b == t && x.c == t, "a condition and two values of its own type")
+	case OpInParts:
+		return needs(t.Elem() == I32 && t.IsVector() && x.allAre(t), "two vectors of i32")
 	case OpEstimate:
 		kind, arity := Estimate(x.Aux).Function(), 1
 		if kind == EstimateQuotient {

@@ -1,7 +1,8 @@
 package opt
 
 // If-conversion runs a short, pure arm whatever the condition, and selects the result. In widened
-// code both arms of a branch run anyway, and the masks cost more than a few instructions do.
+// code both arms of a branch run anyway, and the masks cost more than a few instructions do. But
+// a branch that all work-items take alike needs no mask, so there the arms must be shorter.
 
 import (
 	"slices"
@@ -14,6 +15,8 @@ const (
 	maxSpeculated = 28
 	// maxChained is lower, since a test that is merged with another saves only a branch.
 	maxChained = 12
+	// maxUniform serves where the arms vary between work-items, and the condition does not.
+	maxUniform = 7
 	tooCostly  = 1 << 20
 )
 
@@ -21,9 +24,9 @@ const (
 // place with and. It leaves Cold blocks behind their branches.
 func IfConvert(f *ir.Func) {
 	f.SortBlocks()
-	changed := false
+	changed, ids := false, idUse{f: f}
 	for b := ir.BlockID(len(f.Blocks) - 1); b >= 0; b-- {
-		for len(f.Blocks[b].Succs) == 2 && (convertDiamond(f, b) || convertArm(f, b, 0) || convertArm(f, b, 1)) {
+		for len(f.Blocks[b].Succs) == 2 && (convertDiamond(f, b, &ids) || convertArm(f, b, 0, &ids) || convertArm(f, b, 1, &ids)) {
 			changed = true
 			// Taking in a short join lets b be the arm of a branch above it.
 			if succs := f.Blocks[b].Succs; len(succs) == 1 && len(f.Blocks[succs[0]].Preds) == 1 && len(f.Blocks[succs[0]].Values) <= maxSpeculated {
@@ -115,7 +118,7 @@ func mergeEdges(f *ir.Func, b, join ir.BlockID, sides [2]ir.BlockID) {
 	f.RemovePred(join, j)
 }
 
-func convertDiamond(f *ir.Func, b ir.BlockID) bool {
+func convertDiamond(f *ir.Func, b ir.BlockID, ids *idUse) bool {
 	arms := [2]ir.BlockID(f.Blocks[b].Succs)
 	after, other := f.Blocks[arms[0]].Succs, f.Blocks[arms[1]].Succs
 	if len(after) != 1 || len(other) != 1 || after[0] != other[0] {
@@ -123,7 +126,10 @@ func convertDiamond(f *ir.Func, b ir.BlockID) bool {
 	}
 	join, pairs := after[0], pairAccesses(f, arms)
 	cost := armCost(f, arms[0], pairs[0]) + armCost(f, arms[1], pairs[1])
-	if cost > maxSpeculated || cost+selectCost(f, join, arms[0], arms[1]) > maxSpeculated {
+	if cost > maxSpeculated {
+		return false
+	}
+	if cost += selectCost(f, join, arms[0], arms[1]); cost > maxSpeculated || cost > maxUniform && ids.sparesWork(b, arms[:]...) {
 		return false
 	}
 	speculate(f, b, arms[0])
@@ -136,7 +142,7 @@ func convertDiamond(f *ir.Func, b ir.BlockID) bool {
 }
 
 // convertArm takes in the successor on one side, if it may lead on to the successor on the other.
-func convertArm(f *ir.Func, b ir.BlockID, side int) bool {
+func convertArm(f *ir.Func, b ir.BlockID, side int, ids *idUse) bool {
 	arm, join := f.Blocks[b].Succs[side], f.Blocks[b].Succs[1-side]
 	after, limit := f.Blocks[arm].Succs, maxSpeculated
 	if len(after) == 0 || after[0] != join && after[len(after)-1] != join {
@@ -145,7 +151,11 @@ func convertArm(f *ir.Func, b ir.BlockID, side int) bool {
 	if len(after) == 2 {
 		limit = maxChained
 	}
-	if cost := armCost(f, arm, nil); cost > limit || cost+selectCost(f, join, arm, b) > limit {
+	cost := armCost(f, arm, nil)
+	if cost > limit {
+		return false
+	}
+	if cost += selectCost(f, join, arm, b); cost > limit || cost > maxUniform && ids.sparesWork(b, arm) {
 		return false
 	}
 	speculate(f, b, arm)

@@ -200,7 +200,7 @@ var functionPasses = map[string]func(*ir.Func){
 	"dead-code": opt.DeadCode, "hoist": opt.Hoist, "compact": (*ir.Func).Compact, "unroll": opt.Unroll, "rotate": opt.Rotate,
 	"if-convert": opt.IfConvert, "thread-jumps": opt.ThreadJumps, "forward": opt.Forward, "infer-spaces": opt.InferSpaces,
 	"select-elements": opt.SelectElements, "keep-accumulators": opt.KeepAccumulators,
-	"unroll-hot": opt.UnrollHot, "simplify-divisions": opt.SimplifyDivisions,
+	"loosen": opt.Loosen, "unroll-hot": opt.UnrollHot, "simplify-divisions": opt.SimplifyDivisions,
 }
 
 var passNames = append(slices.Sorted(maps.Keys(functionPasses)), "promote", "promote", "inline")

@@ -58,8 +58,9 @@ func (s *simplifier) narrowTruncated(t ir.Type, x node) ir.Value {
 		a, b = x.y, x.z
 	}
 	freeA, freeB := s.truncatesFreely(t, a, 0), s.truncatesFreely(t, b, 0)
-	// From 64 bits to 32, one truncation that remains is no worse than the one that goes.
-	if gains := freeA && freeB || t.Bits() == 32 && (freeA || freeB); !gains {
+	// One truncation that remains is no worse than the one that goes: from 64 bits to 32, or where an extension goes too.
+	either := t.Bits() == 32 && (freeA || freeB) || freeA && isExtension(s.f.Op(a)) || freeB && isExtension(s.f.Op(b))
+	if gains := freeA && freeB || either; !gains {
 		return ir.None
 	}
 	a, b = s.convert(ir.OpTrunc, t, a), s.convert(ir.OpTrunc, t, b)

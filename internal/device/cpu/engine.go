@@ -16,6 +16,8 @@ type engine struct {
 	name        string
 	vectorBytes int
 	build       func(*request) (executable, error)
+	// axisCosts is needed only if its executables are tunable.
+	axisCosts func(*compile.Program, *ir.Func) [3]float64
 	// buildCached, if not nil, goes by way of the disk cache. Its request has no module, and the kernel as linked.
 	buildCached func(*request) (executable, compile.Summary, error)
 }

@@ -53,23 +53,34 @@ func (h *heat) record(l *device.Launch, began time.Duration) {
 	h.itemTime.Store(int64(min(1000*float64(now()-began)/items(l), 1e15)) + 1)
 }
 
-// hottest returns the best variant for a launch that first could serve.
-func (k *kernel) hottest(first *variant, l *device.Launch) *variant {
-	h, source := &first.heat, k.program.source
-	itemTime := float64(h.itemTime.Load())
+// expect returns how long a launch that first could serve will take, and whether that can make it hot.
+func (k *kernel) expect(first *variant, l *device.Launch) (expected time.Duration, counts bool) {
+	source, itemTime := k.program.source, float64(first.heat.itemTime.Load())
 	if itemTime == 0 {
 		itemTime = float64(leastValueCost*first.Values) / float64(k.program.cpu.pool.threads)
 	}
-	expected := time.Duration(min(itemTime*items(l)/1000, float64(time.Hour)))
+	expected = time.Duration(min(itemTime*items(l)/1000, float64(time.Hour)))
 	if source.Debug.Hot {
 		expected = time.Hour
 	}
-	if expected < worthWatching || !source.Optimise || source.Debug.Any() && !source.Debug.Hot {
+	return expected, expected >= worthWatching && source.Optimise && (source.Debug.Hot || !source.Debug.Any())
+}
+
+// hotPrice is how long a variant must run to earn a hot one.
+func hotPrice(first *variant) time.Duration {
+	return hotFactor * (compileTime + time.Duration(first.Values)*compileTimePerValue)
+}
+
+// hottest returns the best variant for a launch that first could serve.
+func (k *kernel) hottest(first *variant, l *device.Launch) *variant {
+	h, source := &first.heat, k.program.source
+	expected, counts := k.expect(first, l)
+	if !counts {
 		return first
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	price := hotFactor * (compileTime + time.Duration(first.Values)*compileTimePerValue) << len(h.variants)
+	price := hotPrice(first) << len(h.variants)
 	h.watch.See(k.source, l, expected)
 	steady, best := h.watch.Steady(price), h.best()
 	switch {

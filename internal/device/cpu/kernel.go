@@ -66,6 +66,7 @@ type kernel struct {
 	canMerge   func() bool
 
 	suggester device.Suggester
+	axes      axes
 	compiling sync.Mutex
 	variants  atomic.Pointer[[]*variant] // replaced, never changed
 }

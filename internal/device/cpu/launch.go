@@ -55,17 +55,19 @@ func (k *kernel) Prepare(l *device.Launch) {
 	k.choose(&tiled)
 }
 
-// choose returns the variant for a launch, whose local size it changes to the variant's.
+// choose returns the variant for a launch, whose shape it changes to the variant's.
 func (k *kernel) choose(l *device.Launch) *variant {
 	if k.program.source.Debug.General {
 		return k.variant(abi.Facts{})
 	}
+	axis := k.bestAxis(l)
+	exchangeAxes(l, axis)
 	var mergedFrom uint32
 	if size := k.mergedSize(l); size != 0 {
 		mergedFrom, l.Local[0] = uint32(l.Local[0]), size
 	}
 	facts := k.facts(l)
-	facts.MergedFrom = mergedFrom
+	facts.Axis, facts.MergedFrom = uint8(axis), mergedFrom
 	return k.variant(facts)
 }
 
@@ -86,10 +88,13 @@ func (k *kernel) run(l *device.Launch) error {
 	if size := l.Local[0] * l.Local[1] * l.Local[2]; size == 0 || max(size, l.Local[0], l.Local[1], l.Local[2]) > abi.MaxGroupSize {
 		return fmt.Errorf("a work-group of %v is not possible", l.Local)
 	}
-	tiled := *l
-	l = &tiled
-	first := k.choose(l)
-	if first.err != nil {
+	tiled, studied := *l, k.axes.costs.Load() != nil
+	first := k.choose(&tiled)
+	if !studied && first.err == nil && k.studyAxes(first, l) {
+		tiled = *l
+		first = k.choose(&tiled)
+	}
+	if l = &tiled; first.err != nil {
 		return first.err
 	}
 	v := k.hottest(first, l)

@@ -9,6 +9,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
 	"github.com/trefoil-cl/trefoil/internal/hostmem"
+	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/jit"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/x86"
@@ -19,6 +20,7 @@ func nativeEngines() (engines []*engine) {
 		engines = append(engines, &engine{
 			name: target.Name(), vectorBytes: target.RegisterBytes(),
 			build:       func(r *request) (executable, error) { return buildNative(target, r) },
+			axisCosts:   func(p *compile.Program, f *ir.Func) [3]float64 { return p.AxisCosts(target, f) },
 			buildCached: func(r *request) (executable, compile.Summary, error) { return buildCached(target, r) },
 		})
 	}

@@ -36,6 +36,8 @@ type Group struct {
 
 // Facts is what holds of every launch that one variant of a kernel serves. The zero Facts holds of all.
 type Facts struct {
+	// Axis, if not 0, is a dimension that has changed places with dimension 0, in the Group and in the other facts.
+	Axis uint8
 	// MergedFrom, if not 0, is the local size in dimension 0 that the program asked for. Each group
 	// that runs, as LocalSize and the Group describe it, is a row of such groups.
 	MergedFrom uint32
@@ -81,6 +83,7 @@ func OtherChoices(width int) Tuning {
 type Leeway struct {
 	Width                              int // that it has
 	AnyWidth, Prefetch, Gathers, Order bool
+	AnyOrder                           bool // nothing hints that its work-items count on the order in which they run
 }
 
 // The bounds behind Facts. Both leave room for the idle lanes of a vector.

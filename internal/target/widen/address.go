@@ -120,8 +120,12 @@ func (a *analysis) addTerm(addr *address, v ir.Value, factor int64, room, depth 
 			return
 		}
 	}
-	addr.terms[addr.count] = term{v, factor}
-	addr.count++
+	addr.add(term{v, factor})
+}
+
+func (b *base) add(t term) {
+	b.terms[b.count] = t
+	b.count++
 }
 
 // worthSplitting reports whether a sum may hide extensions from 32 bits.

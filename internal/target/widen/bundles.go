@@ -39,9 +39,9 @@ type bundling struct {
 
 const maxBundleDepth = 256
 
-// isWhole reports whether a group is every word of records that follow each other.
+// isWhole reports whether a group is every field of records that follow each other.
 func (g *accessGroup) isWhole() bool {
-	return g.method == interleaved && g.size >= 4 && g.isComplete() && len(g.fields()) == len(g.members)
+	return g.method == interleaved && g.isComplete() && len(g.fields()) == len(g.members)
 }
 
 // planBundles returns nil if the usual form costs less.

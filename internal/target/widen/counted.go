@@ -147,6 +147,14 @@ type lead struct {
 	instead func()
 }
 
+// growth estimates the instructions that a lead adds.
+func (l *lead) growth() int {
+	if l.instead != nil {
+		return 4 * l.size
+	}
+	return l.trips * l.size
+}
+
 // eachByItself is the plainest lead.across.
 func eachByItself(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value { return b.Op(op, x, y) }
 

@@ -38,7 +38,7 @@ func widenHotAt(t *testing.T, body string, width int) string {
 		t.Fatal(err)
 	}
 	locals, _ := abi.LocalLayout(m)
-	_, err = (&x86.Target{AVX512: true}).Compile(m, widen.Options{Facts: facts, Optimise: true, Width: width, Locals: locals, After: func(step string, m *ir.Module) {
+	_, err = (&x86.Target{AVX512: true}).Compile(m, widen.Options{Facts: facts, Optimise: true, Width: width, Locals: locals, Address: func(*ir.Global) uint64 { return 4096 }, After: func(step string, m *ir.Module) {
 		if f := m.Funcs[len(m.Funcs)-1]; step == "bind" {
 			for _, block := range f.Blocks {
 				for _, v := range block.Values {

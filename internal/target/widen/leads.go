@@ -37,7 +37,7 @@ func addLeads(kernel *structure, plan func(*counted) *lead, built func(*lead, *i
 		}
 		if loop := kernel.countedAt(b, maxLeadSize/2); loop != nil {
 			if l := plan(loop); l != nil {
-				leads, growth, b = append(leads, l), growth+l.trips*l.size, l.latch
+				leads, growth, b = append(leads, l), growth+l.growth(), l.latch
 			}
 		}
 	}

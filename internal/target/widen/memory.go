@@ -112,6 +112,10 @@ func (e *emitter) load(v ir.Value) {
 		}, gather))
 		return
 	}
+	if table, ok := e.a.tableOf(v, &addr); ok {
+		e.define(v, e.lookUp(v, &table, gather))
+		return
+	}
 	if !isConsecutive(addr.shape, in.Type) {
 		e.define(v, gather())
 		return

@@ -24,6 +24,8 @@ type Machine struct {
 	FastMasked func(op ir.Op, t ir.Type) bool
 	// ShuffleCost is the cycles that it takes to fill a register with any lanes of two others.
 	ShuffleCost float64
+	// TableRegisters is the most that a table may fill, for an OpPermute of it to beat a gather.
+	TableRegisters int
 }
 
 // Options says how to widen a kernel.
@@ -46,13 +48,14 @@ type Options struct {
 
 type widener struct {
 	Options
-	width        int
-	barriers     bool
-	subGroups    bool
-	synchronises bool // the kernel has atomics or volatile loads
-	linear       bool // vectors span the rows of a group
-	callees      map[*ir.Func]*callee
-	serial       *widener // of width 1, for the functions that lanes call in turn
+	width          int
+	barriers       bool
+	subGroups      bool
+	synchronises   bool // the kernel has atomics or volatile loads
+	hasLargeTables bool
+	linear         bool // vectors span the rows of a group
+	callees        map[*ir.Func]*callee
+	serial         *widener // of width 1, for the functions that lanes call in turn
 
 	// The kernel's parameters are its arguments, then ids, then any slots.
 	args int
@@ -88,6 +91,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 		body = w.unrollRowWalks(body)
 	}
 	choice = w.chooseWidth(m, body, withVectors)
+	choice.AnyOrder = choice.Free || !w.subGroups && !hasVolatileLoads(m) && !waitsForOthers(m)
 	w.width = choice.Width
 	if w.width == 1 && original != nil {
 		m = original
@@ -101,7 +105,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	w.after("structure", m)
 
 	entry := w.emitKernel(body)
-	wide = ir.Reachable(entry)
+	wide, choice.Tables = ir.Reachable(entry), w.hasLargeTables
 	w.after("widen", wide)
 
 	for _, f := range wide.Funcs {

@@ -41,6 +41,10 @@ type Choice struct {
 	Reason string // for the author, unless it is the usual one
 	// Free says that any other would do as well, if perhaps not as fast.
 	Free bool
+	// AnyOrder says that nothing hints that work-items count on the order in which they run.
+	AnyOrder bool
+	// Tables says that Tuning.OtherGathers would turn some lookup into a gather.
+	Tables bool
 	// Reorders says that Tuning.OtherOrder would change some loop.
 	Reorders bool
 }
@@ -68,11 +72,16 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, withVectors *ir.M
 	if w.privateBytes(m, kernel.f)*float64(choice.Width) > maxWidePrivate {
 		return Choice{Width: 1, Reason: "its private memory is too large to have a copy for each lane"}
 	}
-	// Code that counts on lanes running in step, as a warp's do, should not change its luck as it runs.
-	choice.Free = !slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
+	choice.Free = !hasVolatileLoads(m)
+	return choice
+}
+
+// hasVolatileLoads finds code that may count on lanes running in step, as a warp's do. It should not
+// change its luck as it runs.
+func hasVolatileLoads(m *ir.Module) bool {
+	return slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
 		return f.AnyValue(func(v ir.Value) bool { return f.Op(v) == ir.OpLoad && f.Instr(v).Flags&ir.Volatile != 0 })
 	})
-	return choice
 }
 
 func (w *widener) guessWidth(kernel *structure, withVectors *ir.Module) Choice {
@@ -123,6 +132,7 @@ const maxUnrolledSize = 1000
 // cost compares running one register of work-items at once with running them in turn.
 type cost struct {
 	scalar, vector float64
+	memory         float64 // the part of vector that is loads and stores
 	wordShare      float64 // of the varying work, the part that has lanes of 32 bits or less
 	pressure       int     // vector registers that the hottest code needs
 	size           int
@@ -153,6 +163,9 @@ func estimate(a *analysis, lanes int) cost {
 			}
 			c.scalar += weight * scalar * float64(lanes)
 			c.vector += weight * vector * idling
+			if op := f.Op(v); op == ir.OpLoad || op == ir.OpStore {
+				c.memory += weight * vector * idling
+			}
 			c.size++
 			c.calls = c.calls || f.Op(v) == ir.OpCall
 			if t := f.Type(v); a.shape(v).kind == varying && t != ir.Void && !t.IsPtr() {
@@ -221,6 +234,12 @@ func (a *analysis) opCost(v ir.Value, lanes float64) (scalar, vector float64) {
 		case s.kind == strided && s.stride > 0 && s.stride <= maxFields*4:
 			return 1, 5
 		case op == ir.OpLoad:
+			if a.hot {
+				addr := a.address(f.Arg(v, 0))
+				if t, ok := a.tableOf(v, &addr); ok {
+					return 1, 2 + float64(a.tableRegisters(&t))
+				}
+			}
 			return 1, 1.5 * lanes
 		}
 		return 1, 3 * lanes

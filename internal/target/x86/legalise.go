@@ -3,23 +3,30 @@ package x86
 // Operations that the target lacks are rewritten, in the IR, in terms of those that it has.
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/trefoil-cl/trefoil/internal/ir"
+	"github.com/trefoil-cl/trefoil/internal/opt"
 )
 
 type legaliser struct {
 	*ir.Builder
-	*Target
+	*unit
 }
 
-func legalise(target *Target, f *ir.Func) {
+func legalise(u *unit, f *ir.Func, hot bool) {
+	invariants := false // some may have come to light
 	f.SortBlocks()
 	alignSlots(f)
 	f.Rewrite(func(b *ir.Builder, v ir.Value) ir.Value {
-		in, l := f.Instr(v), legaliser{b, target}
+		in, l := f.Instr(v), legaliser{b, u}
 		if in.Op == ir.OpPhi && len(f.Args(v)) == 1 {
 			return f.Arg(v, 0)
+		}
+		invariants = invariants || in.Op == ir.OpEstimate || in.Op == ir.OpGather && in.Type.Bits() == 8 || in.Op >= ir.OpSDiv && in.Op <= ir.OpURem && in.Type.IsVector()
+		if in.Op == ir.OpEstimate {
+			return l.estimate(*in, f.Args(v))
 		}
 		switch with := l.expand(in.Op, in.Type, in.Aux, f.Args(v)); {
 		case with == ir.None:
@@ -30,6 +37,9 @@ func legalise(target *Target, f *ir.Func) {
 			return with
 		}
 	})
+	if hot && invariants {
+		opt.Hoist(f)
+	}
 	carryAsFloats(f)
 }
 
@@ -58,9 +68,6 @@ func (l legaliser) expand(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.V
 		return l.float(op, args)
 	case ir.ClassConvert:
 		return l.conversion(op, t, args[0])
-	}
-	if op == ir.OpEstimate && ir.Estimate(aux).Function() == ir.EstimateRsqrt {
-		return l.rsqrt(args[0])
 	}
 	if op.Has(ir.Reads | ir.Writes) {
 		return l.memory(op, t, aux, args)
@@ -134,6 +141,8 @@ func (l legaliser) lanes(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Va
 			words[i] = l.to(ir.OpZExt, ir.I32, arg)
 		}
 		return l.imm(ir.OpNe, l.Vector(words...), 0)
+	case op == ir.OpPermute && t.Bits() == 32 && f.Type(args[0]).Size() > l.permutedBytes():
+		return l.permuteInPieces(t, args[0], args[1])
 	case op == ir.OpPermute && t.Bits() == 64:
 		whole := l.Convert(ir.OpBitcast, t.WithElem(ir.I64), args[0])
 		half := func(shift int64) ir.Value {
@@ -145,10 +154,38 @@ func (l legaliser) lanes(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Va
 	return ir.None
 }
 
+// permuteInPieces picks from each piece of a table, and lets the upper bits of the indices choose among the pieces.
+func (l legaliser) permuteInPieces(t ir.Type, table, indices ir.Value) ir.Value {
+	perPiece, hasBit := l.permutedBytes()/4, map[int]ir.Value{}
+	var pick func(first, count int) ir.Value
+	pick = func(first, count int) ir.Value {
+		if count == perPiece {
+			lanes := make([]int16, count)
+			for i := range lanes {
+				lanes[i] = int16(first + i)
+			}
+			return l.Emit(ir.OpPermute, t, 0, l.Shuffle(table, table, lanes), indices)
+		}
+		half := count / 2
+		low, upper := pick(first, half), pick(first+half, half)
+		switch {
+		case hasBit[half] != ir.None:
+		case l.AVX512:
+			hasBit[half] = l.imm(ir.OpNe, l.imm(ir.OpAnd, indices, int64(half)), 0)
+		default:
+			hasBit[half] = l.imm(ir.OpSLt, l.imm(ir.OpShl, indices, int64(bits.LeadingZeros32(uint32(half)))), 0)
+		}
+		return l.Select(hasBit[half], upper, low)
+	}
+	return pick(0, l.F.Type(table).Lanes())
+}
+
 func (l legaliser) memory(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Value {
 	switch {
 	case op == ir.OpAtomicRMW:
 		return l.readModifyWrite(ir.Instr{Type: t, Aux: aux}, args[0], args[1])
+	case op == ir.OpGather && t.Bits() == 8 && l.F.Type(args[1]).Bits() == 32 && !l.F.Blocks[l.Block].Cold && l.prefersGathers():
+		return l.gatherBytes(t, int64(aux), args[0], args[1], args[2])
 	case l.AVX512:
 	case op == ir.OpMaskedLoad && t.Bits() < 32:
 		return l.Emit(ir.OpGather, t, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1])
@@ -157,6 +194,18 @@ func (l legaliser) memory(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.V
 		return l.Emit(ir.OpScatter, ir.Void, uint64(t.ElemSize()), args[0], l.laneNumbers(t), args[1], args[2])
 	}
 	return ir.None
+}
+
+// gatherBytes takes each from the aligned word that holds it, which lies in the same page.
+func (l legaliser) gatherBytes(t ir.Type, scale int64, ptr, indices, mask ir.Value) ir.Value {
+	gap := l.imm(ir.OpAnd, l.Convert(ir.OpPtrToInt, ir.I64, ptr), 3)
+	if scale != 1 {
+		indices = l.imm(ir.OpMul, indices, scale)
+	}
+	offsets := l.op(ir.OpAdd, indices, l.Splat(l.to(ir.OpTrunc, ir.I32, gap), t.Lanes()))
+	aligned := l.Op(ir.OpPtrAdd, ptr, l.op(ir.OpSub, l.F.Const(ir.I64, 0), gap))
+	words := l.Emit(ir.OpGather, l.F.Type(offsets), 4, aligned, l.imm(ir.OpAShr, offsets, 2), mask)
+	return l.to(ir.OpTrunc, ir.I8, l.op(ir.OpLShr, words, l.imm(ir.OpShl, offsets, 3)))
 }
 
 func (l legaliser) laneNumbers(t ir.Type) ir.Value {

@@ -31,21 +31,6 @@ func (l legaliser) float(op ir.Op, args []ir.Value) ir.Value {
 	return l.Select(l.op(ir.OpFUnordered, y, y), x, chosen)
 }
 
-// rsqrt leaves OpEstimate to mean the instruction, whose 14 bits one step of Newton's method doubles.
-// AVX2's has too few bits, and no denormals, to beat the divider.
-func (l legaliser) rsqrt(x ir.Value) ir.Value {
-	t := l.F.Type(x)
-	one := l.F.ConstFloat(t, 1)
-	if !l.AVX512 {
-		return l.Op(ir.OpFDiv, one, l.Op(ir.OpSqrt, x))
-	}
-	y := l.Emit(ir.OpEstimate, t, uint64(ir.EstimateRsqrt), x)
-	miss := l.Op(ir.OpFMA, l.Op(ir.OpFNeg, l.Op(ir.OpFMul, x, y)), y, one)
-	better := l.Op(ir.OpFMA, l.Op(ir.OpFMul, y, l.F.ConstFloat(t, 0.5)), miss, y)
-	// At zero and infinity the miss is NaN, and the estimate exact.
-	return l.Select(l.op(ir.OpFEq, miss, miss), better, y)
-}
-
 func (l legaliser) conversion(op ir.Op, t ir.Type, x ir.Value) ir.Value {
 	from := l.F.Type(x)
 	switch op {

@@ -137,35 +137,6 @@ func (l legaliser) rotate(x, count ir.Value) ir.Value {
 	return l.op(ir.OpOr, l.op(ir.OpShl, x, count), l.op(ir.OpLShr, x, back))
 }
 
-func (l legaliser) divide(op ir.Op, x, y ir.Value) ir.Value {
-	f, t := l.F, l.F.Type(x)
-	signed := op == ir.OpSDiv || op == ir.OpSRem
-	if t.IsVector() && t.Bits() == 64 {
-		return l.laneByLane(op, t, x, y)
-	}
-	if n, ok := f.ConstSigned(y); !ok || n == 0 || n == -1 {
-		traps := l.imm(ir.OpEq, y, 0)
-		if signed && !t.IsVector() {
-			overflows := l.op(ir.OpAnd, l.imm(ir.OpEq, x, 1<<(t.Bits()-1)), l.imm(ir.OpEq, y, -1))
-			traps = l.op(ir.OpOr, traps, overflows)
-		}
-		y = l.Select(traps, f.Const(t, 1), y)
-	}
-	if !t.IsVector() {
-		return l.Op(op, x, y)
-	}
-	// A double has bits enough that the rounded quotient never reaches the next integer.
-	toFloat, toInt := ir.OpUToF, ir.OpFToU
-	if signed {
-		toFloat, toInt = ir.OpSToF, ir.OpFToS
-	}
-	quotient := l.to(toInt, ir.I32, l.op(ir.OpFDiv, l.to(toFloat, ir.F64, x), l.to(toFloat, ir.F64, y)))
-	if op == ir.OpSDiv || op == ir.OpUDiv {
-		return quotient
-	}
-	return l.op(ir.OpSub, x, l.op(ir.OpMul, quotient, y))
-}
-
 // mulHigh64 multiplies the 32-bit halves.
 func (l legaliser) mulHigh64(op ir.Op, x, y ir.Value) ir.Value {
 	low := func(v ir.Value) ir.Value { return l.imm(ir.OpAnd, v, 1<<32-1) }

@@ -77,6 +77,7 @@ const (
 	opVmax
 	opVsqrt
 	opVsqrtScalar
+	opVrsqrt
 	opVcmp
 	opVucomiss
 	opVucomisd
@@ -96,6 +97,10 @@ const (
 	opVcvtsi2sd
 	opVcvttss2si
 	opVcvttsd2si
+	opVpaddb
+	opVpaddw
+	opVpsubb
+	opVpsubw
 	opVpaddd
 	opVpaddq
 	opVpsubd
@@ -202,6 +207,7 @@ const (
 	opVpminuq
 	opVpmaxuq
 	opVpabsq
+	opVrcp14
 	opVrsqrt14
 	opVplzcnt
 	opVpopcnt

@@ -150,8 +150,10 @@ func (s *selector) value(v ir.Value) {
 		s.maskOp(v)
 	case class == ir.ClassConvert:
 		s.parts[v] = s.convert(v)
-	case class == ir.ClassFloat, op == ir.OpEstimate && s.AVX512 && in.Aux == uint64(ir.EstimateRsqrt):
+	case class == ir.ClassFloat, op == ir.OpEstimate:
 		s.parts[v] = s.float(v)
+	case op == ir.OpInParts:
+		s.parts[v] = s.inParts(v)
 	case op == ir.OpSelect:
 		s.parts[v] = s.choose(v)
 	case op == ir.OpSplat, op == ir.OpVector, op == ir.OpExtract, op == ir.OpShuffle, op == ir.OpPermute:

@@ -10,6 +10,10 @@ func (s *selector) convert(v ir.Value) []vreg {
 	switch {
 	case op == ir.OpPtrToInt || op == ir.OpIntToPtr || op == ir.OpSpaceCast:
 		return s.regs(x)
+	case op == ir.OpBitcast && from.Lanes() > to.Lanes() && to.Elem() == ir.I32 && to.IsVector():
+		return s.toWords(to, x)
+	case op == ir.OpBitcast && from.Lanes() < to.Lanes() && from.Elem() == ir.I32 && from.IsVector():
+		return s.fromWords(to, x)
 	case op == ir.OpBitcast && from.Lanes() != to.Lanes():
 		panic(s.unexpected(v))
 	case op == ir.OpBitcast && classOf(from) == classOf(to):

@@ -31,8 +31,12 @@ func (s *selector) byInstruction(t ir.Type) bool {
 	if t.Bits() < 32 || s.blocks[s.current].cold {
 		return t.Bits() >= 32
 	}
-	s.leeway.Gathers = true
-	return s.AVX512 != s.tuning.OtherGathers
+	return s.prefersGathers()
+}
+
+func (u *unit) prefersGathers() bool {
+	u.leeway.Gathers = true
+	return u.AVX512 != u.tuning.OtherGathers
 }
 
 func (s *selector) gather(t ir.Type, addr address, indices, mask ir.Value) []vreg {

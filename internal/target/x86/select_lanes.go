@@ -38,11 +38,25 @@ func (s *selector) moveLanes(v ir.Value) []vreg {
 	case ir.OpShuffle:
 		return s.shuffle(s.layoutOf(f.Type(args[0])), l, s.regs(args[0]), s.regs(args[1]), f.Indices(v))
 	case ir.OpPermute:
-		if l.count == 1 && l.size >= 32 {
-			return s.lanewise(opVpermd, l, 0, s.regs(args[1]), s.regs(args[0]))
-		}
+		return s.permute(l, args[0], s.regs(args[1]))
 	}
 	panic(s.unexpected(v))
+}
+
+// permute works at the size of the table, where that is the larger, and leaves rubbish above the lanes.
+func (s *selector) permute(l layout, from ir.Value, indices []vreg) []vreg {
+	table, own := s.regs(from), s.layoutOf(s.f.Type(from))
+	size := max(l.size, own.size, 32)
+	return s.each(l.count, func(i int) vreg {
+		index := indices[i]
+		if own.size < size {
+			index = s.vec(opVpand, l.size, 0, index, s.repeated(l, uint64(own.count*own.lanes()-1))[0])
+		}
+		if own.count == 2 {
+			return s.vec(opVpermt2, size, 0, table[0], table[1], index)
+		}
+		return s.vec(opVpermd, size, 0, index, table[0])
+	})
 }
 
 // layOpen copies to the frame a vector that is about to be taken apart. Loading its lanes leaves the

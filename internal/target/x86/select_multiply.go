@@ -10,61 +10,14 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
-// span bounds the lanes of an integer vector, read as signed.
-type span struct{ low, high int64 }
-
-func (r span) within(low, high int64) bool { return r.low >= low && r.high <= high }
-
-// spanOf looks a few operations back from a vector of 32-bit lanes.
-func spanOf(f *ir.Func, v ir.Value, depth int) span {
-	whole := span{math.MinInt32, math.MaxInt32}
-	if n, ok := f.ConstSigned(v); ok {
-		return span{n, n}
-	}
-	if depth == 0 || f.Type(v).Bits() != 32 {
-		return whole
-	}
-	arg := func(i int) span { return spanOf(f, f.Arg(v, i), depth-1) }
-	r := whole
-	switch f.Op(v) {
-	case ir.OpSplat:
-		r = arg(0)
-	case ir.OpZExt:
-		r = span{0, int64(f.Type(f.Arg(v, 0)).Ones())}
-	case ir.OpSExt:
-		half := int64(1) << (f.Type(f.Arg(v, 0)).Bits() - 1)
-		r = span{-half, half - 1}
-	case ir.OpAnd:
-		if mask := arg(1); mask.low >= 0 {
-			r = span{0, mask.high}
-		}
-	case ir.OpLShr, ir.OpAShr:
-		if n := arg(1); n.low == n.high && n.within(1, 31) {
-			if r = (span{0, math.MaxUint32 >> n.low}); f.Op(v) == ir.OpAShr {
-				r = span{whole.low >> n.low, whole.high >> n.low}
-			}
-		}
-	case ir.OpAdd:
-		x, y := arg(0), arg(1)
-		r = span{x.low + y.low, x.high + y.high}
-	case ir.OpSub:
-		x, y := arg(0), arg(1)
-		r = span{x.low - y.high, x.high - y.low}
-	}
-	if !r.within(whole.low, whole.high) {
-		return whole
-	}
-	return r
-}
-
 func (s *selector) multiply32(l layout, x, y ir.Value) []vreg {
 	const depth = 3
-	a, b := spanOf(s.f, x, depth), spanOf(s.f, y, depth)
+	a, b := s.f.Span(x, depth), s.f.Span(y, depth)
 	// vpmaddwd adds the product of the upper halves, so one of those must be zero.
-	switch short := a.within(math.MinInt16, math.MaxInt16) && b.within(math.MinInt16, math.MaxInt16); {
+	switch short := a.Within(math.MinInt16, math.MaxInt16) && b.Within(math.MinInt16, math.MaxInt16); {
 	case short && s.f.Op(y) == ir.OpConst:
-		return s.lanewise(opVpmaddwd, l, 0, s.regs(x), s.repeated(l, uint64(uint16(b.low))))
-	case short && (a.low >= 0 || b.low >= 0):
+		return s.lanewise(opVpmaddwd, l, 0, s.regs(x), s.repeated(l, uint64(uint16(b.Low))))
+	case short && (a.Low >= 0 || b.Low >= 0):
 		return s.lanewise(opVpmaddwd, l, 0, s.regs(x), s.regs(y))
 	}
 	if parts := s.shiftAndAdd(l, x, y); parts != nil {

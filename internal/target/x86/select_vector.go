@@ -127,6 +127,12 @@ func (s *selector) float(v ir.Value) []vreg {
 	case ir.OpFAbs:
 		return s.lanewise(opVand, l.packed(), 0, x, s.repeated(l, sign-1))
 	case ir.OpEstimate:
+		if len(args) == 2 {
+			return s.lanewise(opVrcp14, l.packed(), 0, s.regs(args[1]))
+		}
+		if !s.AVX512 {
+			return s.lanewise(opVrsqrt, l.packed(), 0, x)
+		}
 		return s.lanewise(opVrsqrt14, l.packed(), 0, x)
 	case ir.OpSqrt:
 		if t.IsVector() {

@@ -73,6 +73,14 @@ func (t *Target) RegisterBytes() int {
 	return 32
 }
 
+// permutedBytes is the size of the largest table that one instruction can pick from.
+func (t *Target) permutedBytes() int {
+	if t.AVX512 {
+		return 128
+	}
+	return 32
+}
+
 func (t *Target) allocatable() [numClasses]regSet {
 	const generals = 0xffff &^ (1<<rax | 1<<rsp | 1<<r15)
 	if t.AVX512 {
@@ -91,8 +99,8 @@ func (t *Target) registerClass(of ir.Type) class {
 
 func (t *Target) machine() widen.Machine {
 	if t.AVX512 {
-		return widen.Machine{Registers: 32, RegisterBytes: 64, ShuffleCost: 1, FastMasked: func(ir.Op, ir.Type) bool { return true }}
+		return widen.Machine{Registers: 32, RegisterBytes: 64, ShuffleCost: 1, TableRegisters: 16, FastMasked: func(ir.Op, ir.Type) bool { return true }}
 	}
 	// A masked store takes some 40 micro-operations on AMD's cores before Zen 4.
-	return widen.Machine{Registers: 16, RegisterBytes: 32, ShuffleCost: 2.5, FastMasked: func(op ir.Op, t ir.Type) bool { return op == ir.OpMaskedLoad && t.Bits() >= 32 }}
+	return widen.Machine{Registers: 16, RegisterBytes: 32, ShuffleCost: 2.5, TableRegisters: 4, FastMasked: func(op ir.Op, t ir.Type) bool { return op == ir.OpMaskedLoad && t.Bits() >= 32 }}
 }

@@ -66,9 +66,12 @@ func (t *Target) Compile(m *ir.Module, options widen.Options, listing bool) (*Co
 	}
 	pos := m.Funcs[len(m.Funcs)-1].Pos
 	wide, choice := widen.Kernel(m, options)
-	u.leeway = abi.Leeway{Width: choice.Width, AnyWidth: choice.Free, Order: choice.Reorders}
+	u.leeway = abi.Leeway{Width: choice.Width, AnyWidth: choice.Free, AnyOrder: choice.AnyOrder, Order: choice.Reorders, Gathers: choice.Tables}
 	for _, f := range wide.Funcs {
-		legalise(t, f)
+		if options.Optimise {
+			packNarrowLanes(t, f)
+		}
+		legalise(u, f, options.Optimise && options.Facts.Hot)
 	}
 	if options.After != nil {
 		options.After("legalise", wide)
@@ -78,6 +81,11 @@ func (t *Target) Compile(m *ir.Module, options widen.Options, listing bool) (*Co
 		code.Remarks = u.collectRemarks(pos, choice)
 	}
 	return code, err
+}
+
+// AxisCosts is widen.AxisCosts for this target.
+func (t *Target) AxisCosts(m *ir.Module, facts abi.Facts) [3]float64 {
+	return widen.AxisCosts(m, t.machine(), facts)
 }
 
 // generate takes legal IR, in which callees come first and the entry last.
