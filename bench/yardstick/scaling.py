@@ -13,13 +13,30 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import numpy as np
+
 import workloads
 from harness import Platform, Trial, shared_memory
 from report import digits
+from spec import Case, Out, Rng, Workload, bits, sized
 from yardstick import HERE, ROUNDS, add_platform_option, measure_workload
 
+CHAIN_ROUNDS = 1000
+
+
+def chain(rng: Rng, scale: float) -> Case:
+    start = bits(rng, (64,), np.uint32)
+    x = start
+    for _ in range(CHAIN_ROUNDS):
+        x = x * (x | np.uint32(5)) + np.uint32(7)
+    copies = sized(1024, scale)
+    out = Out(np.uint32, (64 * copies,), np.tile(x, copies))
+    return Case([out, np.tile(start, copies), np.int32(CHAIN_ROUNDS)], out.shape, (64,))
+
+
 # Each with the scale that gives about the same work as the others, from that of the whole run.
-COMPUTE_BOUND = [
+COMPUTE_BOUND: list[tuple[Workload, float]] = [
+    (chain, 1),
     (workloads.sgemm_tiled, 2 / 3),
     (workloads.mandelbrot, 1),
     (workloads.nbody, 1 / 2),
@@ -83,7 +100,8 @@ def measure(name: str, platforms: list[Confined], scale: float, shared_fd: int) 
     print("| --- |" + " --: |" * len(counts))
     right = True
     for workload, power in COMPUTE_BOUND:
-        options = argparse.Namespace(suite=HERE, seed=0, scale=scale**power, rounds={"run": ROUNDS["run"]})
+        suite = HERE / "probes" if workload is chain else HERE
+        options = argparse.Namespace(suite=suite, seed=0, scale=scale**power, rounds={"run": ROUNDS["run"]})
         trial = Trial(list(platforms))
         samples = measure_workload(trial, workload, options, shared_fd).get("run", {})
         for who, failure in trial.failures.items():
