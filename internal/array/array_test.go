@@ -100,6 +100,7 @@ func TestDecodeNPY(t *testing.T) {
 			9, 1, 0, 2, 0, 3, 0, 0, 0, 0x80, 0x3f, 0x40, 0, 0, 0), "1: {9, (1, 2, 3), {1, 2}}"},
 
 		{float, npy("'<i2'", "False", "(6,)", six...), "the file has dtype int16, but float32 needs float32; convert it with astype('float32')"},
+		{float, npy("'|b1'", "False", "(12,)", six...), "the file has dtype bool, but float32 needs float32; convert it with astype('float32')"},
 		{short3, npy("'<i2'", "False", "(3, 2)", six...), "each short3 takes 3 numbers, but the file's last axis has 2; reshape it"},
 		{short, npy("'|O'", "False", "(1,)"), "the file has dtype '|O', which is no number of OpenCL C"},
 		{short, npy("'<i2'", "False", "(7,)", six...), "the file is cut short: 12 bytes of data cannot hold shape (7,)"},

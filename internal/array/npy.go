@@ -74,7 +74,9 @@ func (h *npyHeader) matches(t *Type) error {
 			continue
 		}
 		have := h.descr
-		if len(h.slots) == 1 {
+		if h.descr == "|b1" {
+			have = "bool"
+		} else if len(h.slots) == 1 {
 			have = h.slots[0].String()
 		}
 		if s, uniform := t.Scalar(); uniform {

@@ -152,6 +152,11 @@ func (p *preprocessor) joinHeaderName(tokens []token.Token, at diag.Loc) (token.
 		}
 		return token.Token{Kind: token.String, Text: spell(tokens), Loc: at}, true
 	}
+	if n > 0 && tokens[0].Kind == token.Invalid { // such as a curly quote
+		first := tokens[0]
+		p.reportInvalid(&first)
+		return token.Token{}, false
+	}
 	p.errorf(at, `expected "FILENAME" or <FILENAME>`)
 	return token.Token{}, false
 }

@@ -176,19 +176,20 @@ func TestSourceAsPeopleSaveIt(t *testing.T) {
 	}
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"BOM":                   "\ufeff" + clean,
-		"CRLF":                  crlf,
-		"CR":                    strings.ReplaceAll(clean, "\n", "\r"),
-		"no final newline":      strings.TrimSpace(clean),
-		"trailing NUL":          clean + "\x00",
-		"Latin-1":               strings.Replace(clean, "note", "caf\xe9", 1),
-		"CJK":                   strings.Replace(clean, "note", "注释", 1),
-		"Shift JIS":             strings.Replace(clean, "note", "\x95\x5c", 1),
-		"space after backslash": strings.Replace(clean, `\`, "\\ \t", 1),
-		"no-break space":        strings.ReplaceAll(clean, " ", "\u00a0"),
-		"UTF-16LE":              wide("\ufeff"+crlf, 0, 8),
-		"UTF-16BE":              wide("\ufeff"+clean, 8, 0),
-		"UTF-16 without BOM":    wide(clean, 0, 8) + "\x00",
+		"BOM":                       "\ufeff" + clean,
+		"CRLF":                      crlf,
+		"CR":                        strings.ReplaceAll(clean, "\n", "\r"),
+		"no final newline":          strings.TrimSpace(clean),
+		"trailing NUL":              clean + "\x00",
+		"Latin-1":                   strings.Replace(clean, "note", "caf\xe9", 1),
+		"CJK":                       strings.Replace(clean, "note", "注释", 1),
+		"Shift JIS":                 strings.Replace(clean, "note", "\x95\x5c", 1),
+		"space after backslash":     strings.Replace(clean, `\`, "\\ \t", 1),
+		"Latin-1 after a backslash": strings.ReplaceAll(clean, "\\\n", "\\\xa0 \n"),
+		"no-break space":            strings.ReplaceAll(clean, " ", "\u00a0"),
+		"UTF-16LE":                  wide("\ufeff"+crlf, 0, 8),
+		"UTF-16BE":                  wide("\ufeff"+clean, 8, 0),
+		"UTF-16 without BOM":        wide(clean, 0, 8) + "\x00",
 	} {
 		if got, log := preprocess(text, testOptions()); got != "1 + 2 4" || log != "" {
 			t.Errorf("%s: got %q\n%s", name, got, log)
@@ -204,6 +205,7 @@ func TestMessages(t *testing.T) {
 		"a \\\n  /* b":                       "k.cl:2:3: error: unterminated /* comment",
 		`x = "abc`:                           `k.cl:1:5: error: missing terminating " character`,
 		"printf(“a”)":                        "k.cl:1:8: error: curly quote “ (U+201C)",
+		"#include “a.h”":                     "k.cl:1:10: error: curly quote “ (U+201C)",
 		"a；":                                 "write ; instead",
 		"a @":                                "k.cl:1:3: error: stray '@'",
 		"#define":                            "macro name missing",

@@ -76,7 +76,7 @@ func (t *text) removeSplices() {
 			}
 		}
 		if char == `\` {
-			rest := strings.TrimLeft(s[end:], " \t\f\v\u00a0")
+			rest := trimBlanks(s[end:])
 			if (rest == "" || rest[0] == '\n') && !endsInLeadByte(s[:at]) {
 				char, end = "", min(len(s)-len(rest)+1, len(s))
 			}
@@ -98,6 +98,17 @@ func (t *text) removeSplices() {
 	if copied > 0 {
 		clean.WriteString(s[copied:])
 		t.clean = clean.String()
+	}
+}
+
+// trimBlanks drops leading spaces, with the no-break space of UTF-8 and of Latin-1.
+func trimBlanks(s string) string {
+	for {
+		rest := strings.TrimPrefix(strings.TrimLeft(s, " \t\f\v\u00a0"), "\xa0")
+		if len(rest) == len(s) {
+			return s
+		}
+		s = rest
 	}
 }
 
