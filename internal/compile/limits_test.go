@@ -55,6 +55,7 @@ func TestLimits(t *testing.T) {
 		{"barrier chain", callChain(4000, barrier, "a = p[F(a, p)] + 1"), "limit of 1048576 instructions"},
 		{"data", repeated(9, "constant char t#[] = {[1 << 24] = 1};"), "limit of 128 MiB"},
 		{"data written often", "constant char t[2][1 << 24] = {[1] = {1}," + repeated(1000, "[0] = {1},") + "};", "limit of 128 MiB"},
+		{"addresses", "constant int z = 0; constant struct s { constant int *p[100000]; } c = {{[0 ... 99999] = &z}};" + repeated(150, "constant struct s c# = c;"), "limit of 128 MiB"},
 		{"range far in", "constant char t[] = {[1000000000 ... 1000000001] = 1};", "limit of 128 MiB"},
 		{"ranges", "constant char t[] = {[0 ... 1 << 23] = 1};", "limit of 4194304 elements"},
 		{"type", "typedef char t[1ul << 41];", "limit of 1099511627776 bytes"},
@@ -66,6 +67,15 @@ func TestLimits(t *testing.T) {
 				t.Errorf("want %q once, got after %.0f MB:\n%.600s", c.want, bytes/1e6, got)
 			}
 		})
+	}
+}
+
+func TestMessagesStayShort(t *testing.T) {
+	long := strings.Repeat("x", 1<<20)
+	for _, source := range []string{inKernel("a = " + long + ";"), inKernel("a = ((int2)a)." + long + ";"), "#include \"" + long + "\"", "#error " + long} {
+		if got := refusal(source); !strings.Contains(got, "xxx...xxx") || len(got) > 10000 {
+			t.Errorf("a log of %d bytes: %.100s", len(got), got)
+		}
 	}
 }
 

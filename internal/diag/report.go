@@ -2,7 +2,11 @@ package diag
 
 // This file collects the diagnostics of a compilation.
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Severity says how bad a diagnostic is.
 type Severity uint8
@@ -63,7 +67,7 @@ func (d *Diagnostic) DidYouMean(name string) *Diagnostic {
 // Notef adds a note, which needs no location.
 func (d *Diagnostic) Notef(loc Loc, format string, args ...any) *Diagnostic {
 	if d != nil {
-		d.Notes = append(d.Notes, &Diagnostic{Severity: Note, Loc: loc, Message: fmt.Sprintf(format, args...)})
+		d.Notes = append(d.Notes, &Diagnostic{Severity: Note, Loc: loc, Message: message(format, args...)})
 	}
 	return d
 }
@@ -112,9 +116,21 @@ func (r *Reporter) has(severity Severity, loc Loc) bool {
 }
 
 func (r *Reporter) add(severity Severity, loc Loc, format string, args ...any) *Diagnostic {
-	d := &Diagnostic{Severity: severity, Loc: loc, Message: fmt.Sprintf(format, args...)}
+	d := &Diagnostic{Severity: severity, Loc: loc, Message: message(format, args...)}
 	r.list = append(r.list, d)
 	return d
+}
+
+// message formats as fmt.Sprintf does, but leaves out the middle of a huge name or literal.
+func message(format string, args ...any) string {
+	const kept = 1000 // bytes at each end
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if s, ok := arg.(string); ok && len(s) > 3*kept {
+			args[i] = strings.ToValidUTF8(s[:kept]+"..."+s[len(s)-kept:], "")
+		}
+	}
+	return fmt.Sprintf(format, args...)
 }
 
 // HasErrors reports whether there was an error.

@@ -19,6 +19,9 @@ const MaxRangeElements = 1 << 22
 // private. Those of a variable count up to the last that is given.
 const MaxInitialData = 128 << 20
 
+// bytesPerAddress is what an address counts for in that, since it takes more room until the program is loaded.
+const bytesPerAddress = 64
+
 // largestPrivateData bounds the private variables whose initial bytes are worked out in advance.
 const largestPrivateData = 1 << 20
 
@@ -120,12 +123,20 @@ func (c *checker) initialize(v *typed.Var, e *syntax.Expr) {
 	}
 }
 
-// cost is the bytes that constantData makes or writes, whichever is more.
-func (in *initializer) cost() (written int64) {
+// cost is the bytes that constantData makes or writes, whichever is more, and what it keeps for addresses.
+func (in *initializer) cost() int64 {
+	written, addresses := int64(0), 0
 	for _, init := range in.inits {
 		written += init.Size
+		if x := init.Value; x != nil && x.Type.Kind == types.Pointer {
+			addresses++
+		} else if x != nil && x.Type.IsAggregate() {
+			if k, ok := knownValue(x); ok {
+				addresses += len(relocsWithin(k.from, k.offset, init.Size))
+			}
+		}
 	}
-	return max(written, in.reach)
+	return max(written, in.reach) + int64(addresses)*(bytesPerAddress-pointerSize)
 }
 
 func (c *checker) initialValue(x *typed.Expr, t types.Type) *typed.Expr {

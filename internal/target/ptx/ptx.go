@@ -77,7 +77,11 @@ func checkPrivate(f *ir.Func) error {
 	left := int64(maxPrivate)
 	for _, slot := range f.Slots {
 		if left -= slot.Size; left < 0 {
-			return fmt.Errorf("%s: '%s' takes the private memory of a work-item past the GPU's limit of %d KiB", slot.Pos, slot.Name, maxPrivate>>10)
+			name := "a temporary value"
+			if slot.Name != "" {
+				name = "'" + slot.Name + "'"
+			}
+			return fmt.Errorf("%s: %s takes the private memory of a work-item past the GPU's limit of %d KiB", slot.Pos, name, maxPrivate>>10)
 		}
 	}
 	return nil
