@@ -48,27 +48,33 @@ const shortList = 32
 
 // predHints help PredIndex with long lists. They may be stale, and change even in a shared function.
 type predHints struct {
-	last     int32    // where it last found one of the block's predecessors
+	found    [2]int32 // where it last found the block's predecessors, latest first
 	searched int32    // how far it has looked among those since it last noted their places
 	places   [2]int32 // of the block itself, among the predecessors of each successor
 }
 
 // PredIndex returns the place of pred among b's predecessors, and so among its phis' operands; or -1.
 func (f *Func) PredIndex(b, pred BlockID) int {
-	block := &f.Blocks[b]
-	n := len(block.Preds)
+	preds, hints := f.Blocks[b].Preds, &f.Blocks[b].hints
+	n := len(preds)
 	if n <= shortList {
-		return slices.Index(block.Preds, pred)
+		return slices.Index(preds, pred)
+	}
+	read := func(hint *int32) int { return int(atomic.LoadInt32(hint)) % n }
+	last := read(&hints.found[0])
+	for _, i := range [2]int{last, read(&hints.found[1])} { // a caller may have put another block there
+		atomic.StoreInt32(f.placeHint(b, preds[i]), int32(i))
 	}
 	// Passes often ask in the order of the list, or its reverse, so the search spreads from the last find too.
-	last, noted := int(atomic.LoadInt32(&block.hints.last))%n, int(atomic.LoadInt32(f.placeHint(b, pred)))%n
+	first, second := read(&f.Blocks[pred].hints.places[0]), read(&f.Blocks[pred].hints.places[1])
 	for distance := range n {
-		for _, i := range [4]int{noted - distance, noted + distance, last - distance, last + distance} {
-			if uint(i) >= uint(n) || block.Preds[i] != pred {
+		for _, i := range [4]int{first - distance, second - distance, last - distance, last + distance} {
+			if uint(i) >= uint(n) || preds[i] != pred {
 				continue
 			}
-			atomic.StoreInt32(&block.hints.last, int32(i))
-			if distance > shortList && int(atomic.AddInt32(&block.hints.searched, int32(distance))) > n {
+			atomic.StoreInt32(&hints.found[1], int32(last))
+			atomic.StoreInt32(&hints.found[0], int32(i))
+			if distance > shortList && int(atomic.AddInt32(&hints.searched, int32(distance))) > n {
 				f.notePlaces(b)
 			}
 			return i

@@ -15,6 +15,7 @@ type variables struct {
 	vars []variable
 	// fromMemory says that the variables may go back there.
 	fromMemory bool
+	short      *shortLives // in a large function
 }
 
 type variable struct {
@@ -62,6 +63,7 @@ func (vs *variables) toSSA() {
 func (vs *variables) survey(dom *ir.DomTree, order []ir.BlockID) lists[ir.BlockID] {
 	f := vs.f
 	sets := newLists[ir.BlockID](len(vs.vars))
+	vs.short = newShortLives(f, len(vs.vars))
 	for _, b := range order {
 		for _, v := range f.Blocks[b].Values {
 			set := isSet(f, v)
@@ -83,6 +85,7 @@ func (vs *variables) survey(dom *ir.DomTree, order []ir.BlockID) lists[ir.BlockI
 				sets.add(id, b)
 			default:
 				x.crosses = true
+				vs.short.noteGet(id, b)
 			}
 		}
 	}
@@ -120,12 +123,13 @@ func (vs *variables) placePhis(dom *ir.DomTree, sets lists[ir.BlockID]) lists[va
 		if !x.crosses {
 			continue
 		}
+		vs.short.find(id, &x, &sets)
 		for b := range sets.all(id) {
 			work = append(work, b)
 		}
 		for len(work) > 0 {
 			for join := range frontiers.all(int(pop(&work))) {
-				if last := phis.latest(int(join)); last.phi != ir.None && int(last.id) == id || join == x.home || !dom.Dominates(x.home, join) {
+				if last := phis.latest(int(join)); last.phi != ir.None && int(last.id) == id || join == x.home || !dom.Dominates(x.home, join) || vs.short.isDead(join) {
 					continue
 				}
 				blanks = zeroed(blanks, len(f.Blocks[join].Preds))

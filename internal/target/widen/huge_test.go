@@ -38,6 +38,10 @@ func TestHugeKernels(t *testing.T) {
 		"states with barriers":             "local uint l[8]; int left = 90; uint u = in[5];" + states("if (a & 2) a++; if (# % 3 == 0)"+exchange+together),
 		"states that lanes leave to meet": "int left = 60, more; uint u = in[5]; meet: a += sub_group_broadcast(a, left & 7); if (--left < 0) goto end; more = a % 9; if (a & 1) goto s3;" +
 			states("a = a * 5 + #; if (--more < 0) goto again50;"+jumps+"if (# == 50) { again#: a += sub_group_reduce_add(a); more = a % 5; if (left-- & 3) goto s20; goto meet; }"),
+		"a deep nest": "int left = 400 + i;" + copies(60, "for (uint k# = 0; k# < 2 + (a & 1); k#++) { a += k# + #; if (--left < 0) goto end;") +
+			copies(60, "if (a % 7 == # % 7) break; a = a * 3 + in[a % 96]; }") + "end:",
+		"a deep nest with barriers": "local uint l[8]; int left = 90;" + copies(40, "for (uint k# = 0; k# < 2; k#++) { if (a & 1) a += in[k# + #];") +
+			copies(40, "if (--left < 0) goto end; if (# % 8 == 0)"+exchange+"}") + "end:",
 		"barriers that may be skipped": "local uint l[8]; float f = a;" + copies(200, "if (in[# % 96] & 1)"+exchange+"f = f * 0.5f + in[a % 96]; a += in[a % 96];") + "a += f;",
 		"values that change on many ways": copies(200, "uint v# = #;") + "for (int k = 0; k < 50; k++) switch (a = (a * 5 + k) % 200) {" +
 			copies(200, "case #: v# += k; break;") + "}" + copies(200, "a = a * 3 + v#;"),

@@ -28,19 +28,22 @@ func restructure(f *ir.Func) *structure {
 	mergeJoins(f)
 	mergeReturns(f)
 	dom, loops := ir.CanonicalLoops(f)
-	if loops.Irreducible {
+	if loops.Irreducible || deepest(loops) > deepNest {
 		makeReducible(f)
 		dom, loops = ir.CanonicalLoops(f)
 	}
-	deepest := 0
-	for _, loop := range loops.Loops {
-		deepest = max(deepest, loop.Depth)
-	}
-	for depth := deepest; depth > 0; depth-- {
+	for depth := deepest(loops); depth > 0; depth-- {
 		closeLoops(f, dom, loops, depth)
 		dom, loops = ir.CanonicalLoops(f)
 	}
 	return number(f, dom, loops)
+}
+
+func deepest(loops *ir.LoopForest) (depth int) {
+	for _, loop := range loops.Loops {
+		depth = max(depth, loop.Depth)
+	}
+	return depth
 }
 
 func mergeReturns(f *ir.Func) {

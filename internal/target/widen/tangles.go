@@ -15,6 +15,8 @@ import (
 const (
 	smallTangle = 128 // blocks
 	fewEntries  = 4
+	// deepNest is the depth from which natural loops count as a tangle too: a matcher of strings makes such.
+	deepNest = 32
 )
 
 // switchboard connects the edges that lead to some blocks with those blocks.
@@ -104,6 +106,7 @@ type untangler struct {
 	dom   *ir.DomTree
 	loops *ir.LoopForest
 	rank  []int        // in reverse postorder
+	depth []int        // by header: of the nest that starts there
 	piece []ir.BlockID // the entry of the piece that holds each block
 }
 
@@ -113,10 +116,15 @@ func flattenTangles(f *ir.Func, vars *variables) {
 	if n <= smallTangle {
 		return
 	}
-	u := untangler{f: f, dom: ir.Dominators(f), rank: make([]int, n), piece: make([]ir.BlockID, n)}
+	u := untangler{f: f, dom: ir.Dominators(f), rank: make([]int, n), depth: make([]int, n), piece: make([]ir.BlockID, n)}
 	u.loops = ir.FindLoops(f, u.dom)
 	for i, b := range u.dom.Order {
 		u.rank[b] = i
+	}
+	for _, loop := range u.loops.Loops {
+		if u.depth[loop.Header]++; loop.Parent != nil {
+			u.depth[loop.Parent.Header] = max(u.depth[loop.Parent.Header], u.depth[loop.Header])
+		}
 	}
 	var tangles []tangle
 	area, isEntry := make([]int32, n), make([]bool, n)
@@ -138,7 +146,7 @@ func flattenTangles(f *ir.Func, vars *variables) {
 	}
 }
 
-// find returns the outermost cycles that are large, and have many entries or many knots.
+// find returns the outermost cycles that are large, and have many entries, many knots or a deep nest.
 func (u *untangler) find() (found [][]ir.BlockID) {
 	for work := [][]ir.BlockID{u.dom.Order}; len(work) > 0; {
 		outer := work[len(work)-1]
@@ -148,7 +156,7 @@ func (u *untangler) find() (found [][]ir.BlockID) {
 				continue
 			}
 			entries := entriesOf(u.f, cycle)
-			if len(entries) > fewEntries || len(entries) > 1 && u.knots(cycle) > fewEntries {
+			if len(entries) > fewEntries || len(entries) > 1 && u.knots(cycle) > fewEntries || u.depth[entries[0]] > deepNest {
 				found = append(found, cycle)
 			} else {
 				work = append(work, slices.DeleteFunc(cycle, func(b ir.BlockID) bool { return slices.Contains(entries, b) }))
@@ -180,7 +188,7 @@ func (u *untangler) cut(cycle []ir.BlockID, area []int32) (t tangle) {
 			continue
 		}
 		loop := u.loops.Of[b]
-		whole := loop != nil && loop.Header == b && len(loop.Blocks) <= smallTangle && !slices.ContainsFunc(loop.Blocks, u.meets)
+		whole := loop != nil && loop.Header == b && len(loop.Blocks) <= smallTangle && u.depth[b] <= deepNest/2 && !slices.ContainsFunc(loop.Blocks, u.meets)
 		for _, pred := range u.f.Blocks[b].Preds {
 			switch from := u.piece[pred]; {
 			case whole && u.dom.Dominates(b, pred):
