@@ -39,7 +39,7 @@ func Assemble(text []byte) (*Module, error) {
 		return nil, errors.New("this is a binary module, not assembly text")
 	}
 	a := &assembler{text: string(text), module: Module{Bound: 1}, ids: map[string]ID{}, numbered: map[ID]bool{}}
-	a.module.Instructions = make([]Instruction, 0, min(bytes.Count(text, []byte(" Op")), maxInstructions))
+	a.module.Instructions = make([]Instruction, 0, min(bytes.Count(text, []byte("Op")), maxInstructions))
 	a.reserveNumbers()
 	a.lexer = asmtext.NewLexer(a.text)
 	err := a.header()

@@ -96,6 +96,7 @@ var shapes = []struct {
 	{"skipped-barriers", each("if (n & #) barrier(CLK_GLOBAL_MEM_FENCE); a = p[a];")},
 	{"live-at-gotos", each("uint v# = 0;", "v# = p[b++]; if (v# == a) goto out;", "out:", "a = a * 3 + v#;")},
 	{"live-at-cases", each("uint v# = 0;", "while (b--) switch (p[b]) {", "case #: v# += a; break;", "}", "a = a * 3 + v#;")},
+	{"shared-cases", each("uint v# = p[#];", "switch (a) { default:", "v# = p[b + #];", "break;", "case # * 3:", ";}", "a = a * 3 + v#;")},
 	{"live-at-breaks", each("uint v#;", "for (;;) {", "v# = p[b + #];", "if (p[b++] == #) break;", "}", "a = a * 3 + v#;")},
 	{"tables", after("constant uint t#[] = {#, 5, 7, 11};", each("a += t#[a & 3];"))},
 }

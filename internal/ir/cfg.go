@@ -98,6 +98,18 @@ func (f *Func) notePlaces(b BlockID) {
 	}
 }
 
+// ShieldsPhis reports whether the phis of b's only successor would be huge if b's predecessors went there directly.
+func (f *Func) ShieldsPhis(b BlockID) bool {
+	const manyOperands = 1 << 13
+	succ, added := f.Blocks[b].Succs[0], len(f.Blocks[b].Preds)-1
+	edges := added + len(f.Blocks[succ].Preds)
+	if added <= 0 || edges <= shortList {
+		return false
+	}
+	phis := len(f.Phis(succ))
+	return phis > shortList && edges*phis > manyOperands
+}
+
 // AddEdge adds an edge. The caller gives each phi of to its new operand.
 func (f *Func) AddEdge(from, to BlockID) {
 	f.Blocks[from].Succs = append(f.Blocks[from].Succs, to)

@@ -48,7 +48,7 @@ func bypassable(f *ir.Func, b ir.BlockID, headers []bool) bool {
 	if succ < b {
 		return len(block.Preds) == 1 // a loop keeps its one latch
 	}
-	return len(f.Blocks[succ].Preds) > 1 && !headers[succ]
+	return len(f.Blocks[succ].Preds) > 1 && !headers[succ] && !f.ShieldsPhis(b)
 }
 
 // bypass sends the predecessors of the empty block b straight to its successor, but for any whose

@@ -57,6 +57,7 @@ type importer struct {
 	at      int     // the index of the instruction that is being translated
 
 	constantBytes, constantParts int64 // spent so far
+	kernelInstructions           int   // of all entry points, with their modes
 
 	physical32  bool
 	hasPacked   bool // some struct is packed, so an access that states no alignment may have none

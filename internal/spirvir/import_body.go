@@ -194,7 +194,7 @@ func (im *importer) endBlock(in *spirv.Instruction) {
 	case spirv.OpSwitch:
 		cases := im.cases(in)
 		slices.SortFunc(cases, func(a, b switchCase) int { return cmp.Compare(a.value, b.value) })
-		im.dispatch(im.value(in.Args[0]), cases, im.blockOf(in.Args[1]))
+		im.switchOn(im.value(in.Args[0]), cases, in.Args[1])
 	case spirv.OpReturn:
 		im.Return(ir.None)
 	case spirv.OpReturnValue:
@@ -209,20 +209,38 @@ func (im *importer) endBlock(in *spirv.Instruction) {
 	}
 }
 
-// dispatch ends the block with a binary search of sorted cases.
-func (im *importer) dispatch(selector ir.Value, cases []switchCase, otherwise ir.BlockID) {
+// switchOn takes sorted cases. If they are many, the edges to each label first meet in a block of their own,
+// or each phi there would need an operand for each.
+func (im *importer) switchOn(selector ir.Value, cases []switchCase, otherwise uint32) {
+	const few = 32
+	target := im.blockOf
+	if len(cases) > few {
+		meetings := map[uint32]ir.BlockID{}
+		target = func(label uint32) ir.BlockID {
+			if meetings[label] == 0 {
+				meetings[label] = im.newBlock()
+				(&ir.Builder{F: im.F, Block: meetings[label], Pos: im.Pos}).Jump(im.blockOf(label))
+			}
+			return meetings[label]
+		}
+	}
+	im.dispatch(selector, cases, target(otherwise), target)
+}
+
+// dispatch ends the block with a binary search.
+func (im *importer) dispatch(selector ir.Value, cases []switchCase, otherwise ir.BlockID, target func(label uint32) ir.BlockID) {
 	switch len(cases) {
 	case 0:
 		im.Jump(otherwise)
 	case 1:
-		im.Branch(im.OpImm(ir.OpEq, selector, int64(cases[0].value)), im.blockOf(cases[0].label), otherwise)
+		im.Branch(im.OpImm(ir.OpEq, selector, int64(cases[0].value)), target(cases[0].label), otherwise)
 	default:
 		half, low, high := len(cases)/2, im.newBlock(), im.newBlock()
 		im.Branch(im.OpImm(ir.OpULt, selector, int64(cases[half].value)), low, high)
 		im.Block = low
-		im.dispatch(selector, cases[:half], otherwise)
+		im.dispatch(selector, cases[:half], otherwise, target)
 		im.Block = high
-		im.dispatch(selector, cases[half:], otherwise)
+		im.dispatch(selector, cases[half:], otherwise, target)
 	}
 }
 

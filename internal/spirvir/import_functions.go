@@ -114,6 +114,9 @@ func (im *importer) copied(param *entry) *typ {
 	return nil
 }
 
+// maxRepeated bounds the instructions that are translated again, for entry points that share a function.
+const maxRepeated = 1 << 20
+
 func (im *importer) addKernel(name string, id spirv.ID) {
 	f := im.findFunction(id)
 	if f.blocks == 0 || f.result.op != spirv.OpTypeVoid {
@@ -121,6 +124,9 @@ func (im *importer) addKernel(name string, id spirv.ID) {
 	}
 	if !im.exact {
 		f = im.unwrap(f)
+	}
+	if im.kernelInstructions += f.end - f.start + len(im.modes[id]); im.kernelInstructions > len(im.source.Instructions)+maxRepeated {
+		im.fail("the copies of functions that entry points share exceed the limit of %d instructions", maxRepeated)
 	}
 	f.Name, f.Kernel = name, &ir.KernelInfo{NonUniform: !im.config.UniformWorkGroups}
 	if im.exact { // it stands for source

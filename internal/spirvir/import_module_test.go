@@ -235,6 +235,17 @@ func TestImportLimits(t *testing.T) {
 	}
 }
 
+func TestImportLimitsEntryPointsThatShareAFunction(t *testing.T) {
+	var entries strings.Builder
+	for i := range 1100 {
+		fmt.Fprintf(&entries, "OpEntryPoint Kernel %%k \"k%d\" %%ids;", i)
+	}
+	text := snippet{decorations: entries.String(), body: strings.Repeat("OpNop;", 1000)}.text()
+	if _, log, _ := compile.Import("k.spv", assembleText(t, text), nil, nil); !strings.Contains(log, "limit of 1048576 instructions") {
+		t.Errorf("the log names no limit:\n%s", log)
+	}
+}
+
 func FuzzImport(f *testing.F) {
 	seeds := slices.Clone(snippets)
 	for _, r := range refusals {

@@ -159,6 +159,12 @@ var snippets = []snippet{
 		%odd = OpLabel; %sum = OpIAdd %int %i %20; OpBranch %done
 		%two = OpLabel; OpBranch %done; %dead = OpLabel; OpBranch %done; %end = OpLabel`,
 		want: []int32{10, 21, 10, 23, 10}},
+	{name: "switch, with many cases to few labels", items: 5, body: `
+		OpSwitch %i %done 0 %odd 2 %two 3 %odd 4 %done 5 %two 6 %odd 7 %done 8 %two 9 %odd 10 %done 11 %two 12 %odd 13 %done 14 %two 15 %odd 16 %done 17 %two 18 %odd 19 %done
+			20 %two 21 %odd 22 %done 23 %two 24 %odd 25 %done 26 %two 27 %odd 28 %done 29 %two 30 %odd 31 %done 32 %two 33 %odd 34 %done 35 %two
+		%odd = OpLabel; %sum = OpIAdd %int %i %20; OpBranch %done; %two = OpLabel; OpBranch %done
+		%done = OpLabel; %r = OpPhi %int %10 %entry %sum %odd %30 %two; give %r`,
+		want: []int32{20, 10, 30, 23, 10}},
 	{name: "layout", decorations: `OpDecorate %packed CPacked`, types: `
 		%int3 = OpTypeVector %int 3; %plain = OpTypeStruct %char %int3 %short; %packed = OpTypeStruct %char %int3 %short
 		%pplain = OpTypePointer CrossWorkgroup %plain; %ppacked = OpTypePointer CrossWorkgroup %packed

@@ -29,7 +29,9 @@ func Link(inputs []Input, library bool) (*spirv.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.mergeTypes()
+	if err := e.mergeTypes(); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(e.resolve(library), e.checkKernelNames()); err != nil {
 		return nil, err
 	}
@@ -65,7 +67,9 @@ func join(inputs []Input) (*editor, error) {
 				inputs[0].Name, addressing, input.Name, m.Addressing)
 		}
 		addressing, all.Version = m.Addressing, max(all.Version, m.Version)
-		appendModule(all, m)
+		if err := appendModule(all, m); err != nil {
+			return nil, err
+		}
 		if all.Bound > grammar.MaxBound {
 			return nil, fmt.Errorf("the modules have more than %d ids", grammar.MaxBound)
 		}
@@ -76,8 +80,11 @@ func join(inputs []Input) (*editor, error) {
 	return e, err
 }
 
+// maxSpelledOut bounds the decorations that the groups of a module stand for.
+const maxSpelledOut = 1 << 19
+
 // appendModule copies m with new ids, and its decoration groups spelled out.
-func appendModule(all *spirv.Module, m *view.Module) {
+func appendModule(all *spirv.Module, m *view.Module) error {
 	ids := make([]spirv.ID, m.Bound)
 	renumber := func(id spirv.ID) spirv.ID {
 		if id != 0 && ids[id] == 0 {
@@ -97,6 +104,7 @@ func appendModule(all *spirv.Module, m *view.Module) {
 		rename(&in, m.Fields(i), renumber)
 		all.Instructions = append(all.Instructions, in)
 	}
+	limit := len(all.Instructions) + maxSpelledOut
 	for _, in := range m.Instructions {
 		if in.Op != spirv.OpGroupDecorate && in.Op != spirv.OpGroupMemberDecorate {
 			continue
@@ -116,8 +124,12 @@ func appendModule(all *spirv.Module, m *view.Module) {
 				rename(&out, fields, renumber)
 				all.Instructions = append(all.Instructions, out)
 			})
+			if len(all.Instructions) > limit {
+				return fmt.Errorf("the decorations that groups stand for exceed the limit of %d", maxSpelledOut)
+			}
 		}
 	}
+	return nil
 }
 
 // debugIsSound reports whether the ids in debug instructions can be told from other words.

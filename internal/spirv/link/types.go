@@ -22,12 +22,16 @@ func isMergeable(op spirv.Op) bool {
 	return view.IsType(op)
 }
 
+// A pass for each level of pointers would be quadratic. After patientPasses, only a pointer that is used before
+// it is defined waits for the next pass.
+const patientPasses, maxPasses = 16, 64
+
 // mergeTypes replaces each type and constant by the first one like it.
 //
 // Structs may refer to each other through pointers. So it starts from the guess
 // that all pointers are alike, and each pass tells types apart by what the one
 // before found out about pointers, until nothing changes.
-func (e *editor) mergeTypes() {
+func (e *editor) mergeTypes() error {
 	decorations := map[spirv.ID][]string{}
 	var candidates []int
 	first := map[spirv.ID]spirv.ID{}
@@ -39,8 +43,9 @@ func (e *editor) mergeTypes() {
 		}
 	}
 	var previous map[spirv.ID]spirv.ID
+	passes := 0
 	class := func(id spirv.ID) spirv.ID {
-		if isPointer(e.Def(id)) {
+		if passes < patientPasses && isPointer(e.Def(id)) {
 			return previous[id]
 		}
 		if like, ok := first[id]; ok {
@@ -48,7 +53,10 @@ func (e *editor) mergeTypes() {
 		}
 		return id
 	}
-	for !maps.Equal(previous, first) {
+	for ; !maps.Equal(previous, first); passes++ {
+		if passes == maxPasses {
+			return fmt.Errorf("a chain of forward pointers exceeds the limit of %d", maxPasses-2)
+		}
 		previous = maps.Clone(first)
 		byKey := map[string]spirv.ID{}
 		for _, i := range candidates {
@@ -87,4 +95,5 @@ func (e *editor) mergeTypes() {
 			in.Op = spirv.OpCopyObject
 		}
 	}
+	return nil
 }

@@ -37,7 +37,7 @@ func isBareJoin(f *ir.Func, b ir.BlockID) bool {
 		return false
 	}
 	next := block.Succs[0]
-	return !f.IsLoopHeader(b) && !f.IsLoopHeader(next) &&
+	return !f.ShieldsPhis(b) && !f.IsLoopHeader(b) && !f.IsLoopHeader(next) &&
 		!slices.ContainsFunc(block.Preds, func(pred ir.BlockID) bool { return slices.Contains(f.Blocks[pred].Succs, next) })
 }
 

@@ -108,7 +108,11 @@ func (u *unit) generate(m *ir.Module) (*Code, error) {
 		}
 		frame := a.layOutFrame()
 		if stack[i] = frame.size + 8 + deepestCall(fn, stack); stack[i] > maxStack {
-			return nil, fmt.Errorf("%v: its private memory comes to %d bytes for the work-items that run together; the limit is %d", f.Pos, stack[i], maxStack)
+			err := fmt.Errorf("its private memory comes to %d bytes for the work-items that run together; the limit is %d", stack[i], maxStack)
+			if f.Pos != 0 {
+				err = fmt.Errorf("%v: %w", f.Pos, err)
+			}
+			return nil, err
 		}
 		e.function(a, frame)
 	}
