@@ -43,6 +43,7 @@ type change func(t *tuner, facts *abi.Facts, leeway abi.Leeway) bool
 
 // changes are tried in order, each for as long as it wins.
 var changes = [...]change{
+	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.NearScalar && t.setWidth(f, l, 1) },
 	func(_ *tuner, f *abi.Facts, l abi.Leeway) bool { return l.Order && turnOn(&f.Tuning.OtherOrder) },
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.AnyWidth && t.merge(f, uint32(t.widest())) },
 	// Long rows suit the prefetchers, and tiles the caches.
@@ -73,15 +74,16 @@ type tuner struct {
 	patience atomic.Int64 // thread time until the next challenger is compiled, while it is positive
 	private  atomic.Int64 // the most that any build needs
 
-	first         *build
-	clock         func() time.Duration
-	compile       func(abi.Facts) *build // gives nil if it fails
-	background    func(func())
-	canMerge      func() bool
-	registerLanes int
-	lapSlot       uint32
-	report        func(challenger *build, ratio float64, won bool)
-	rowGroups     atomic.Uint64
+	first          *build
+	firstCompiling time.Duration
+	clock          func() time.Duration
+	compile        func(abi.Facts) *build // gives nil if it fails
+	background     func(func())
+	canMerge       func() bool
+	registerLanes  int
+	lapSlot        uint32
+	report         func(challenger *build, ratio float64, won bool)
+	rowGroups      atomic.Uint64
 
 	// These belong to whoever is choosing the next challenger.
 	builds       []*build
@@ -125,7 +127,7 @@ func (k *kernel) tune(v *variant, compiling time.Duration) {
 }
 
 func (t *tuner) start(first *build, compiling time.Duration) {
-	t.first, t.builds = first, []*build{first}
+	t.first, t.builds, t.firstCompiling = first, []*build{first}, compiling
 	t.private.Store(int64(first.privateBytes([3]uint64{})))
 	t.race.Store(newRace(first, nil))
 	t.patience.Store(int64(patienceFor(compiling)))
@@ -215,7 +217,8 @@ func (t *tuner) challenge() {
 			break
 		}
 		challenger.merged = uint64(max(facts.LocalSize[0], 1) / max(t.first.facts.LocalSize[0], 1))
-		t.builds, t.nextPatience = append(t.builds, challenger), patienceFor(t.clock()-began)
+		// In the background a compilation waits for a processor, which is no part of its cost.
+		t.builds, t.nextPatience = append(t.builds, challenger), patienceFor(min(t.clock()-began, 2*t.firstCompiling))
 		t.private.Store(max(t.private.Load(), int64(challenger.privateBytes([3]uint64{}))))
 		t.race.Store(newRace(holder, challenger))
 		return

@@ -88,6 +88,21 @@ func TestTunerFindsTheFastestBuild(t *testing.T) {
 	}
 }
 
+func TestTunerStartsWithWidthOneIfThatWasClose(t *testing.T) {
+	c := newCourse(abi.Leeway{Width: 8, AnyWidth: true, NearScalar: true, Prefetch: true}, 1003, func(facts abi.Facts, width int, _ uint64) time.Duration {
+		switch {
+		case width > 1:
+			return 100
+		case facts.Tuning.Prefetch:
+			return 50
+		}
+		return 70
+	})
+	if got := c.settle(t).String(); got != "width 1, prefetching" || c.builds[1].leeway.Width != 1 {
+		t.Errorf("chose %q, and tried %q first", got, c.builds[1])
+	}
+}
+
 func TestTunerKeepsAWidthThatMatters(t *testing.T) {
 	c := newCourse(abi.Leeway{Width: 8}, 100, func(abi.Facts, int, uint64) time.Duration { return time.Microsecond })
 	if c.settle(t); c.compiled != 1 {

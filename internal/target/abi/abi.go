@@ -83,6 +83,7 @@ func OtherChoices(width int) Tuning {
 type Leeway struct {
 	Width                              int // that it has
 	AnyWidth, Prefetch, Gathers, Order bool
+	NearScalar                         bool // width 1 was not far behind in the guess
 	AnyOrder                           bool // nothing hints that its work-items count on the order in which they run
 }
 

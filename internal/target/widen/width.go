@@ -43,6 +43,8 @@ type Choice struct {
 	Free bool
 	// AnyOrder says that nothing hints that work-items count on the order in which they run.
 	AnyOrder bool
+	// NearScalar says that width 1 was not far behind in the guess.
+	NearScalar bool
 	// Tables says that Tuning.OtherGathers would turn some lookup into a gather.
 	Tables bool
 	// Reorders says that Tuning.OtherOrder would change some loop.
@@ -104,7 +106,9 @@ func (w *widener) guessWidth(kernel *structure, withVectors *ir.Module) Choice {
 	for row != 0 && width > minWidth && width >= 2*row {
 		width /= 2
 	}
-	return Choice{Width: width}
+	// Loops in groups of one work-item were written for a CPU, and may do better with trips as lanes.
+	forCPU := w.Facts.MergedFrom == 1 && slices.Max(kernel.depth) > 0
+	return Choice{Width: width, NearScalar: forCPU || withVectors != nil || 3*cost.vector > cost.scalar}
 }
 
 // maxWidePrivate keeps the copies of private variables for idle lanes from exhausting a target's stack.

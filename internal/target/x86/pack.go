@@ -27,9 +27,21 @@ func canPack(f *ir.Func, v ir.Value) bool {
 		return f.Op(f.Arg(v, 1)) == ir.OpConst
 	case ir.OpMul:
 		return t.Bits() == 16
+	case ir.OpSelect, ir.OpSExt:
+		test := f.Arg(v, 0)
+		return f.Op(test).Info().Class == ir.ClassIntCompare && f.Type(f.Arg(test, 0)) == t
 	default:
 		return narrowForms[op][t.Bits()/16] != opNone
 	}
+}
+
+// packedOperands looks through the comparison that a select or an extension takes in.
+func packedOperands(f *ir.Func, v ir.Value) []ir.Value {
+	args := f.Args(v)
+	if f.Op(v) == ir.OpSelect || f.Op(v) == ir.OpSExt {
+		return slices.Concat(f.Args(args[0]), args[1:])
+	}
+	return args
 }
 
 type packer struct {
@@ -90,8 +102,11 @@ func (p *packer) findWebs() (found bool) {
 		return false
 	}
 	p.f.EachValue(func(v ir.Value) {
-		for _, arg := range p.f.Args(v) {
-			if p.web[v] != ir.None && p.web[arg] != ir.None {
+		if p.web[v] == ir.None {
+			return
+		}
+		for _, arg := range packedOperands(p.f, v) {
+			if p.web[arg] != ir.None {
 				p.web[p.nameOf(arg)] = p.nameOf(v)
 			}
 		}
@@ -110,11 +125,23 @@ func (p *packer) weighWebs() (gains bool) {
 			p.gain[p.nameOf(member)] += math.Pow(8, float64(min(loops.Depth(b), 6))) * (each*registers(4*t.Lanes()) + packed*registers(t.Size()))
 		}
 	}
-	unpacked := make([]bool, len(p.web))
+	unpacked, testedApart := make([]bool, len(p.web)), make([]bool, len(p.web))
+	f.EachValue(func(v ir.Value) {
+		for _, arg := range f.Args(v) {
+			testedApart[arg] = testedApart[arg] || p.web[v] == ir.None
+		}
+	})
 	p.f.EachValue(func(v ir.Value) {
-		inWeb := p.web[v] != ir.None
+		inWeb, operands := p.web[v] != ir.None, f.Args(v)
+		if inWeb {
+			operands = packedOperands(f, v)
+		}
 		switch op := f.Op(v); {
+		case op.Info().Class == ir.ClassIntCompare && !testedApart[v]:
+			return
 		case !inWeb || op == ir.OpPhi || op == ir.OpSplat:
+		case op == ir.OpSelect || op == ir.OpSExt:
+			add(v, v, 3, -5)
 		case op == ir.OpLoad:
 			add(v, v, 1, 0)
 		case op == ir.OpStore:
@@ -122,7 +149,7 @@ func (p *packer) weighWebs() (gains bool) {
 		default:
 			add(v, v, 1, -1)
 		}
-		for _, arg := range f.Args(v) {
+		for _, arg := range operands {
 			switch {
 			case inWeb && p.web[arg] == ir.None && f.Type(arg).IsVector() && f.Op(arg) != ir.OpConst && f.Op(arg) != ir.OpUndef:
 				add(v, v, -packing, 0)
@@ -177,13 +204,37 @@ func asWords(b *ir.Builder, v ir.Value) ir.Value {
 	return b.Convert(ir.OpBitcast, wordsOf(t), v)
 }
 
+func inParts(b *ir.Builder, op ir.Op, of ir.Type, x, y ir.Value) ir.Value {
+	return b.Emit(ir.OpInParts, wordsOf(of), ir.Parts{Op: op, Bits: of.Bits()}.Aux(), x, y)
+}
+
+// packedTest gives ones in the parts where a comparison holds. It needs no mask of another size:
+// x < y where x differs from the greater of the two.
+func packedTest(b *ir.Builder, test ir.Value) ir.Value {
+	f, op := b.F, b.F.Op(test)
+	t := f.Type(f.Arg(test, 0))
+	x, y := asWords(b, f.Arg(test, 0)), asWords(b, f.Arg(test, 1))
+	if op == ir.OpSLe || op == ir.OpULe {
+		x, y = y, x
+	}
+	switch op {
+	case ir.OpSLt, ir.OpSLe:
+		y = inParts(b, ir.OpSMax, t, x, y)
+	case ir.OpULt, ir.OpULe:
+		y = inParts(b, ir.OpUMax, t, x, y)
+	}
+	ones := f.Const(wordsOf(t), filling(t))
+	differs := inParts(b, ir.OpUMin, t, b.Op(ir.OpXor, x, y), ones)
+	if op == ir.OpEq || op == ir.OpSLe || op == ir.OpULe {
+		return inParts(b, ir.OpSub, t, differs, ones)
+	}
+	return inParts(b, ir.OpSub, t, f.Const(wordsOf(t), 0), differs)
+}
+
 // packedOp does v's operation on words.
 func packedOp(b *ir.Builder, v ir.Value) ir.Value {
 	f, in := b.F, *b.F.Instr(v)
 	t, words, x, y := in.Type, wordsOf(in.Type), f.Arg(v, 0), f.Arg(v, len(f.Args(v))-1)
-	inParts := func(op ir.Op, x, y ir.Value) ir.Value {
-		return b.Emit(ir.OpInParts, words, ir.Parts{Op: op, Bits: t.Bits()}.Aux(), x, y)
-	}
 	everywhere := func(bits uint64) ir.Value { return f.Const(words, bits&t.Ones()*filling(t)) }
 	switch in.Op {
 	case ir.OpLoad:
@@ -192,20 +243,27 @@ func packedOp(b *ir.Builder, v ir.Value) ir.Value {
 		return b.Splat(b.OpImm(ir.OpMul, b.Convert(ir.OpZExt, ir.I32, x), int64(filling(t))), words.Lanes())
 	case ir.OpAnd, ir.OpOr, ir.OpXor:
 		return b.Op(in.Op, asWords(b, x), asWords(b, y))
+	case ir.OpSelect, ir.OpSExt:
+		holds := packedTest(b, x)
+		if in.Op == ir.OpSExt {
+			return holds
+		}
+		otherwise := asWords(b, y)
+		return b.Op(ir.OpXor, b.Op(ir.OpAnd, b.Op(ir.OpXor, asWords(b, f.Arg(v, 1)), otherwise), holds), otherwise)
 	case ir.OpShl, ir.OpLShr, ir.OpAShr:
 	default:
-		return inParts(in.Op, asWords(b, x), asWords(b, y))
+		return inParts(b, in.Op, t, asWords(b, x), asWords(b, y))
 	}
 	count := f.Instr(y).Aux % uint64(t.Bits())
 	switch {
 	case in.Op == ir.OpShl:
 		return b.Op(ir.OpAnd, b.OpImm(ir.OpShl, asWords(b, x), int64(count)), everywhere(t.Ones()<<count))
 	case t.Bits() == 16:
-		return inParts(in.Op, asWords(b, x), everywhere(count))
+		return inParts(b, in.Op, t, asWords(b, x), everywhere(count))
 	}
 	shifted := b.Op(ir.OpAnd, b.OpImm(ir.OpLShr, asWords(b, x), int64(count)), everywhere(t.Ones()>>count))
 	if sign := everywhere(0x80 >> count); in.Op == ir.OpAShr {
-		return inParts(ir.OpSub, b.Op(ir.OpXor, shifted, sign), sign)
+		return inParts(b, ir.OpSub, t, b.Op(ir.OpXor, shifted, sign), sign)
 	}
 	return shifted
 }

@@ -3,6 +3,7 @@ package x86_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/trefoil-cl/trefoil/internal/kerneltest"
@@ -18,6 +19,9 @@ var narrowBodies = []string{
 	"for (int k = 0; k < n; k++) { a = max((T)(a + b), (T)(S)k); b = min((T)(a ^ b), (T)100) - a; }",
 	"for (int k = 0; k < (i & 3); k++) { a = add_sat(a, b); b = sub_sat(b, (T)(S)n); }",
 	"a = CONVERT_T(CONVERT_I(a) * 5 / 7); for (int k = 0; k < n; k++) a = add_sat(a, b) ^ b; b = CONVERT_T(CONVERT_I(a) / 3);",
+	"a = a > b ? (T)(a + b) : (T)(a ^ b); b = b <= a ? a : (T)(b - (T)1);",
+	"a &= (T)3; b &= (T)3; T c = a == b ? (T)5 : b; b = a != b ? a : (T)(-7); a = c;",
+	"a = AS_T((SIGNED)(a < b)) + AS_T((SIGNED)(a >= (T)40)); b = add_sat(b, a);",
 	"if (n > 2) { for (int k = 0; k < n; k++) a = hadd(a, b) ^ b; } else b = a; a = a > b ? a : (T)9;",
 }
 
@@ -35,7 +39,7 @@ func TestNarrowLanesSideBySide(t *testing.T) {
 		t.Run(of[0]+of[1], func(t *testing.T) {
 			kerneltest.Run(t, kerneltest.Launch{
 				Source: source + "}", Global: []int{items}, Local: []int{64}, EveryWidth: true,
-				Options: fmt.Sprintf("-DS=%s -DT=%[1]s%[2]s -DAS_T=as_%[1]s%[2]s -DCONVERT_T=convert_%[1]s%[2]s -DCONVERT_I=convert_int%[2]s", of[0], of[1]),
+				Options: fmt.Sprintf("-DS=%s -DSIGNED=%[3]s%[2]s -DT=%[1]s%[2]s -DAS_T=as_%[1]s%[2]s -DCONVERT_T=convert_%[1]s%[2]s -DCONVERT_I=convert_int%[2]s", of[0], of[1], strings.TrimPrefix(of[0], "u")),
 				Args:    []any{make([]uint64, items*4*len(narrowBodies)), in, int32(5)},
 			})
 		})

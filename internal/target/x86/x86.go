@@ -66,7 +66,7 @@ func (t *Target) Compile(m *ir.Module, options widen.Options, listing bool) (*Co
 	}
 	pos := m.Funcs[len(m.Funcs)-1].Pos
 	wide, choice := widen.Kernel(m, options)
-	u.leeway = abi.Leeway{Width: choice.Width, AnyWidth: choice.Free, AnyOrder: choice.AnyOrder, Order: choice.Reorders, Gathers: choice.Tables}
+	u.leeway = abi.Leeway{Width: choice.Width, AnyWidth: choice.Free, AnyOrder: choice.AnyOrder, NearScalar: choice.NearScalar, Order: choice.Reorders, Gathers: choice.Tables}
 	for _, f := range wide.Funcs {
 		if options.Optimise {
 			packNarrowLanes(t, f)
