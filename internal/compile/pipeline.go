@@ -14,6 +14,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/printf"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
+	"github.com/trefoil-cl/trefoil/internal/target/widen"
 )
 
 // pass is a row of the table. It works on the whole module, or on each function.
@@ -46,7 +47,9 @@ var passes = slices.Concat(
 		{name: "exchange-axes", required: true, module: infallible(opt.ExchangeAxes)},
 		{name: "merge-groups", required: true, module: infallible(opt.MergeGroups)},
 	},
-	inlining, tidying, unrolling,
+	inlining,
+	[]pass{{name: "keep-lanes-together", required: true, function: widen.KeepLanesTogether}},
+	tidying, unrolling,
 	[]pass{{name: "loosen", inexact: true, function: opt.Loosen}},
 	usingKnownValues(opt.UnrollHot), movingFromLoops,
 	[]pass{

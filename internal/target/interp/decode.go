@@ -187,22 +187,25 @@ func (d *decoder) function(f *ir.Func) {
 	d.homes, d.incoming = make([]register, f.NumValues()), make([]register, f.NumValues())
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Values {
-			switch f.Op(v) {
-			case ir.OpPhi:
+			if f.Op(v) == ir.OpPhi {
 				d.incoming[v] = d.newRegister(f.Type(v))
-			case ir.OpSubGroupShuffle, ir.OpSubGroupBarrier:
-				d.f.subGroup = true
-			case ir.OpCall:
-				d.f.subGroup = d.f.subGroup || d.functions[f.Callee(v)].subGroup
 			}
+			d.f.subGroup = d.f.subGroup || d.meets(v)
 		}
 	}
 	d.blocks()
 }
 
+// meets reports whether the work-items of a sub-group may wait for each other at v.
+func (d *decoder) meets(v ir.Value) bool {
+	op := d.f.Op(v)
+	return op == ir.OpSubGroupShuffle || op == ir.OpSubGroupBarrier || op == ir.OpCall && d.functions[d.f.Callee(v)].subGroup
+}
+
 // blocks lays the function out so that, of two work-items of a sub-group, the one at the earlier
 // step is the one that must catch up: edges lead forward, each loop is contiguous, and its back edges
-// meet in a doRejoin at its end.
+// meet in a doRejoin at its end. A loop in which nothing meets has none: those who left it might go back
+// by a goto, and seem to be behind those who wait there.
 func (d *decoder) blocks() {
 	f := d.f.Func
 	dom := ir.Dominators(f)
@@ -213,15 +216,17 @@ func (d *decoder) blocks() {
 		order = contiguousLoops(dom, loops)
 	}
 	starts, rejoins := make([]int32, len(f.Blocks)), make([]int32, len(f.Blocks))
-	ends := make([]int, len(f.Blocks))
+	ends, meetsIn := make([]int, len(f.Blocks)), make([]bool, len(f.Blocks)) // the second by header
 	for i, b := range order {
 		starts[b] = int32(len(d.steps))
 		for _, v := range f.Blocks[b].Values {
 			d.instruction(v)
 		}
 		ends[b] = len(d.steps) - 1
+		meets := loops.Of[b] != nil && slices.ContainsFunc(f.Blocks[b].Values, d.meets)
 		for loop := loops.Of[b]; loop != nil; loop = loop.Parent {
-			if i+1 == len(order) || !loops.Contains(loop, order[i+1]) {
+			meetsIn[loop.Header] = meetsIn[loop.Header] || meets
+			if meetsIn[loop.Header] && (i+1 == len(order) || !loops.Contains(loop, order[i+1])) {
 				rejoins[loop.Header] = int32(len(d.steps))
 				d.emit(step{action: doRejoin})
 				d.emit(step{op: ir.OpJump, next: starts[loop.Header]})

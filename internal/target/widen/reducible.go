@@ -9,6 +9,19 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
+// KeepLanesTogether gives one entry to the cycles of a function with sub-group operations. It comes
+// early, since a pass that folds an entry away may leave a nest of loops in which the lanes drift apart.
+func KeepLanesTogether(f *ir.Func) {
+	if !hasSubGroupOps(f) {
+		return
+	}
+	f.SortBlocks()
+	if ir.FindLoops(f, ir.Dominators(f)).Irreducible {
+		makeReducible(f)
+		f.SortBlocks()
+	}
+}
+
 func makeReducible(f *ir.Func) {
 	// Values are tracked as variables while the edges move, since dominance changes.
 	vars := newVariables(f)

@@ -11,6 +11,12 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/ir"
 )
 
+var subGroupOps = []ir.Op{ir.OpSubGroupShuffle, ir.OpSubGroupBarrier}
+
+func hasSubGroupOps(f *ir.Func) bool {
+	return f.AnyValue(func(v ir.Value) bool { return slices.Contains(subGroupOps, f.Op(v)) })
+}
+
 func holdsOp(f *ir.Func, b ir.BlockID, ops ...ir.Op) bool {
 	return slices.ContainsFunc(f.Blocks[b].Values, func(v ir.Value) bool { return slices.Contains(ops, f.Op(v)) })
 }
@@ -50,7 +56,7 @@ func (s *structure) meetsWithoutBarrier(header ir.BlockID) bool {
 			continue
 		}
 		seen[at] = true
-		met := at.met || holdsOp(f, at.block, ir.OpSubGroupShuffle, ir.OpSubGroupBarrier)
+		met := at.met || holdsOp(f, at.block, subGroupOps...)
 		if met && at.block == latch {
 			return true
 		}

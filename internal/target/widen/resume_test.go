@@ -1,6 +1,6 @@
 package widen_test
 
-// Loops that a barrier's region enters in the middle.
+// Sub-group operations in loops that are entered in the middle: by a barrier's region, or by a goto.
 
 import (
 	"slices"
@@ -68,6 +68,45 @@ func TestLanesMeetAgainAfterABarrierThatSomeTripsSkip(t *testing.T) {
 					t.Errorf("got  %v\nwant %v", out, want)
 				}
 			})
+		})
+	}
+}
+
+// The lanes part in an inner loop, and some skip the second entry.
+func TestLanesMeetInALoopWithTwoEntries(t *testing.T) {
+	const items, subGroup = 32, 8
+	for start := range 2 {
+		out, a, want := make([]int32, items), make([]int32, items), make([]int32, items)
+		for step := start; step < 6; step++ {
+			for l := range a {
+				if step%2 == 1 {
+					a[l] += int32(l % 3 * l)
+					continue
+				}
+				for _, x := range a[l/subGroup*subGroup:][:subGroup] {
+					want[l] += x
+				}
+			}
+		}
+		kerneltest.Each(t, kerneltest.Launch{
+			Source: `kernel void k(global int *out, int start) {
+				int l = get_local_id(0), a = 0, sum = 0, trip = 0;
+				if (start == 1) goto add;
+				if (start == 2) goto next;
+			reduce:
+				sum += sub_group_reduce_add(a);
+				if (l % 3 == 0) goto next;
+			add:
+				for (int i = 0; i < l % 3; i++) a += l;
+			next:
+				if (++trip < 3) goto reduce;
+				out[l] = sum;
+			}`,
+			Options: "-cl-std=CL3.0", Global: []int{items}, Local: []int{items}, Args: []any{out, int32(start)}, CPUOnly: true,
+		}, func(t *testing.T) {
+			if !slices.Equal(out, want) {
+				t.Errorf("got  %v\nwant %v", out, want)
+			}
 		})
 	}
 }

@@ -4,6 +4,8 @@ package widen
 // pass on every exit. So a large cycle with many entries is cut into pieces that have one each, and
 // becomes a single loop that picks the next piece. All pieces pass their values in the same few
 // variables, or the loop would carry some for each. Barriers that many regions reach are joined in the same way.
+//
+// So is any cycle with two entries and a sub-group operation, for which only this form keeps the lanes together.
 
 import (
 	"maps"
@@ -113,7 +115,7 @@ type untangler struct {
 // flattenTangles takes a demoted function.
 func flattenTangles(f *ir.Func, vars *variables) {
 	n := len(f.Blocks)
-	if n <= smallTangle {
+	if n <= smallTangle && !hasSubGroupOps(f) {
 		return
 	}
 	u := untangler{f: f, dom: ir.Dominators(f), rank: make([]int, n), depth: make([]int, n), piece: make([]ir.BlockID, n)}
@@ -146,17 +148,19 @@ func flattenTangles(f *ir.Func, vars *variables) {
 	}
 }
 
-// find returns the outermost cycles that are large, and have many entries, many knots or a deep nest.
+// find returns the outermost cycles that are large, and have many entries, many knots or a deep nest; or that
+// have two entries and a sub-group operation.
 func (u *untangler) find() (found [][]ir.BlockID) {
 	for work := [][]ir.BlockID{u.dom.Order}; len(work) > 0; {
 		outer := work[len(work)-1]
 		work = work[:len(work)-1]
 		for _, cycle := range cycles(u.f, outer) {
-			if len(cycle) <= smallTangle {
+			meets := slices.ContainsFunc(cycle, func(b ir.BlockID) bool { return holdsOp(u.f, b, subGroupOps...) })
+			if len(cycle) <= smallTangle && !meets {
 				continue
 			}
 			entries := entriesOf(u.f, cycle)
-			if len(entries) > fewEntries || len(entries) > 1 && u.knots(cycle) > fewEntries || u.depth[entries[0]] > deepNest {
+			if len(entries) > fewEntries || len(entries) > 1 && (meets || u.knots(cycle) > fewEntries) || len(cycle) > smallTangle && u.depth[entries[0]] > deepNest {
 				found = append(found, cycle)
 			} else {
 				work = append(work, slices.DeleteFunc(cycle, func(b ir.BlockID) bool { return slices.Contains(entries, b) }))

@@ -70,7 +70,7 @@ func Kernel(m *ir.Module, options Options) (wide *ir.Module, choice Choice) {
 	kernel := m.Funcs[len(m.Funcs)-1]
 	w := &widener{Options: options, callees: map[*ir.Func]*callee{}}
 	w.barriers = anyOp(m, ir.OpBarrier)
-	w.subGroups = anyOp(m, ir.OpSubGroupBarrier, ir.OpSubGroupShuffle)
+	w.subGroups = anyOp(m, subGroupOps...)
 	w.synchronises = slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
 		return f.AnyValue(func(v ir.Value) bool { return f.Op(v) == ir.OpAtomicRMW || isPoll(f, v) })
 	})
