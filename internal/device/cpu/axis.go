@@ -33,13 +33,19 @@ func (k *kernel) studyAxes(first *variant, l *device.Launch) bool {
 	}
 	k.axes.study.Do(func() {
 		var costs [3]float64
-		// Where the width matters, or the kernel prints, so may the order of its work-items.
-		if code, ok := first.code.(tunable); ok && code.leeway().AnyOrder && !first.Prints {
+		if first.mayTurn() {
 			costs = k.program.cpu.engine.axisCosts(k.program.source, k.source)
 		}
 		k.axes.costs.Store(&costs)
 	})
 	return true
+}
+
+// mayTurn is false where the width matters or the kernel prints, since the order of its work-items may
+// matter too. Another variant may have code that the facts of this one have removed.
+func (v *variant) mayTurn() bool {
+	code, ok := v.code.(tunable)
+	return v.err == nil && ok && code.leeway().AnyOrder && !v.Prints
 }
 
 // bestAxis returns the dimension to exchange with 0, or 0.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/trefoil-cl/trefoil/internal/compile"
 	"github.com/trefoil-cl/trefoil/internal/device"
 )
 
@@ -58,6 +59,40 @@ func TestHotKernelsFollowTheirBestAxis(t *testing.T) {
 					}
 				}
 			})
+		}
+	}
+}
+
+// The first variant, from which the kernel's axes are judged, has no sub-group operation.
+func TestLaunchWithSubGroupsIsNotTurned(t *testing.T) {
+	const side = 16
+	source := `kernel void k(global int *out) {
+		int row = get_global_id(0), x = row;
+		if (get_local_size(0) >= 8) x = sub_group_reduce_add(x);
+		out[row * 16 + get_global_id(1)] = x;
+	}`
+	options, err := compile.ParseOptions("-cl-std=CL3.0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	built, log, err := compile.Build(compile.Source{Text: source}, options)
+	if err != nil {
+		t.Fatal(log)
+	}
+	built.Debug.Hot, built.Debug.Eager = true, true
+	for _, target := range Targets()[:len(Targets())-1] {
+		d := New(Options{Target: target, Threads: 1})
+		k, out := loadProgram(t, d, built), buffer(t, d, 4*side*side)
+		l := device.Launch{Dims: 2, Global: [3]uint64{side, side, 1}, Args: []device.Arg{out}}
+		for _, l.Local = range [][3]uint64{{4, 4, 1}, {8, 8, 1}} {
+			if err := k.Run(&l); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for i := range uint32(side * side) {
+			if got, want := binary.LittleEndian.Uint32(out.Memory[4*i:]), i/side/8*64+28; got != want {
+				t.Fatalf("%s: out[%d] is %d, want %d", target, i, got, want)
+			}
 		}
 	}
 }

@@ -60,7 +60,17 @@ func (k *kernel) choose(l *device.Launch) *variant {
 	if k.program.source.Debug.General {
 		return k.variant(abi.Facts{})
 	}
-	axis := k.bestAxis(l)
+	if axis := k.bestAxis(l); axis != 0 {
+		turned := *l
+		if v := k.chooseAlong(&turned, axis); v.mayTurn() {
+			*l = turned
+			return v
+		}
+	}
+	return k.chooseAlong(l, 0)
+}
+
+func (k *kernel) chooseAlong(l *device.Launch, axis int) *variant {
 	exchangeAxes(l, axis)
 	var mergedFrom uint32
 	if size := k.mergedSize(l); size != 0 {
