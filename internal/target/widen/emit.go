@@ -254,14 +254,14 @@ func (e *emitter) instruction(v ir.Value) {
 // copyOp emits v's op with another type and the operands that form gives.
 func (e *emitter) copyOp(v ir.Value, t ir.Type, form func(ir.Value) ir.Value) ir.Value {
 	in, operands := e.F.Import(e.src, v), e.src.Args(v)
-	var args [16]ir.Value
-	for i, arg := range operands {
-		args[i] = form(arg)
+	args := make([]ir.Value, 0, 16) // a list of lanes may need more
+	for _, arg := range operands {
+		args = append(args, form(arg))
 	}
 	if e.width > 1 {
 		in.Flags &^= ir.NoSignedWrap // an idle lane may overflow, and lane 0 stands for the others
 	}
-	return e.Flag(e.Emit(in.Op, t, in.Aux, args[:len(operands)]...), in.Flags)
+	return e.Flag(e.Emit(in.Op, t, in.Aux, args...), in.Flags)
 }
 
 func (e *emitter) subGroupShuffle(v ir.Value) {

@@ -52,3 +52,19 @@ func TestLongLoopsOfFewWorkItems(t *testing.T) {
 		}
 	}
 }
+
+// Four registers of trips have more lanes than any vector of the language.
+func TestCounterAsAValueInManyTripsAtOnce(t *testing.T) {
+	const trips = 1024
+	out := make([]int32, trips)
+	kerneltest.Each(t, kerneltest.Launch{
+		Source: "kernel void k(global int *out) { for (int i = 0; i < 1024; i++) out[i] = i * i; }",
+		Global: []int{1}, Args: []any{out},
+	}, func(t *testing.T) {
+		for i, got := range out {
+			if got != int32(i*i) {
+				t.Fatalf("out[%d] is %d", i, got)
+			}
+		}
+	})
+}
