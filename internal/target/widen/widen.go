@@ -144,6 +144,7 @@ func (w *widener) prepare(m *ir.Module, keepVectors bool) *structure {
 		}
 		if keepVectors && hasVectors(f) {
 			joinLaneTests(f)
+			joinLaneBuilds(f)
 		}
 		opt.LightenExits(f)
 	}

@@ -141,13 +141,13 @@ func (l legaliser) lanes(op ir.Op, t ir.Type, aux uint64, args []ir.Value) ir.Va
 			words[i] = l.to(ir.OpZExt, ir.I32, arg)
 		}
 		return l.imm(ir.OpNe, l.Vector(words...), 0)
-	case op == ir.OpPermute && t.Bits() == 32 && f.Type(args[0]).Size() > l.permutedBytes():
+	case op == ir.OpPermute && t.Bits() <= 32 && 4*f.Type(args[0]).Lanes() > l.permutedBytes():
 		return l.permuteInPieces(t, args[0], args[1])
 	case op == ir.OpPermute && t.Bits() == 64:
-		whole := l.Convert(ir.OpBitcast, t.WithElem(ir.I64), args[0])
+		whole := l.Convert(ir.OpBitcast, f.Type(args[0]).WithElem(ir.I64), args[0])
 		half := func(shift int64) ir.Value {
 			words := l.to(ir.OpTrunc, ir.I32, l.imm(ir.OpLShr, whole, shift))
-			return l.imm(ir.OpShl, l.to(ir.OpZExt, ir.I64, l.Emit(op, f.Type(words), 0, words, args[1])), shift)
+			return l.imm(ir.OpShl, l.to(ir.OpZExt, ir.I64, l.emit(op, t.WithElem(ir.I32), 0, words, args[1])), shift)
 		}
 		return l.Convert(ir.OpBitcast, t, l.op(ir.OpOr, half(0), half(32)))
 	}
