@@ -12,6 +12,7 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/printf"
 	"github.com/trefoil-cl/trefoil/internal/target/abi"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
+	"github.com/trefoil-cl/trefoil/internal/target/widen"
 )
 
 func gpuPasses(options ptx.Options) []pass {
@@ -35,6 +36,7 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "fix-sub-groups", function: ptx.FixSubGroups},
 	}, inlining, []pass{
 		{name: "inline-polling", required: true, module: withoutFacts(ptx.InlinePolling)},
+		{name: "keep-lanes-together", required: true, function: widen.KeepLanesTogether},
 	}, tidying, []pass{
 		{name: "request-unrolling", function: ptx.RequestUnrolling},
 	}, unrolling, usingKnownValues(opt.Unroll), movingFromLoops, []pass{
@@ -53,6 +55,7 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "divide", function: opt.ExpandDivisions},
 		{name: "forward", function: opt.Forward},
 		{name: "merge-accesses", module: withOptions(ptx.MergeAccesses)},
+		{name: "join-exits", required: true, function: widen.JoinInnerExits},
 		{name: "compact", required: true, function: (*ir.Func).Compact},
 	})
 }

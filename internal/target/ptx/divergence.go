@@ -33,10 +33,13 @@ func findDivergence(f *ir.Func, isSource func(ir.Value) bool) *divergence {
 		d.varies[v] = isSource(v)
 	}
 	varies := func(v ir.Value) bool { return d.varies[v] }
-	for changed := true; changed; {
+	// A sweep may pass only one phi, as in a shift register of thousands of stages. Then all are taken to vary.
+	const manySweeps, longAnalysis = 32, 1 << 21
+	for changed, sweeps := true, 0; changed; sweeps++ {
 		changed = false
+		weary := sweeps > manySweeps && sweeps*len(d.varies) > longAnalysis
 		f.EachValue(func(v ir.Value) {
-			if d.varies[v] || !slices.ContainsFunc(f.Args(v), varies) {
+			if d.varies[v] || !slices.ContainsFunc(f.Args(v), varies) && (!weary || f.Op(v) != ir.OpPhi) {
 				return
 			}
 			if d.varies[v], changed = true, true; f.Op(v) == ir.OpBranch {

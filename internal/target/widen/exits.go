@@ -27,6 +27,26 @@ type exportKey struct {
 
 const anyWay = -1
 
+// JoinInnerExits serves a target whose lanes meet again only where all their ways do. If a function has
+// sub-group operations and an inner loop that leads to several places, it gets the form of structure.go.
+func JoinInnerExits(f *ir.Func) {
+	if !hasSubGroupOps(f) {
+		return
+	}
+	loops, leadsTo := ir.FindLoops(f, ir.Dominators(f)), make([]ir.BlockID, len(f.Blocks)) // by header
+	for b, innermost := range loops.Of {
+		for _, succ := range f.Blocks[b].Succs {
+			for loop := innermost; !loops.Contains(loop, succ) && loop.Parent != nil; loop = loop.Parent {
+				if other := leadsTo[loop.Header]; other != 0 && other != succ {
+					restructure(f)
+					return
+				}
+				leadsTo[loop.Header] = succ
+			}
+		}
+	}
+}
+
 // closeLoops gives their latches and exits to the loops at one depth.
 func closeLoops(f *ir.Func, dom *ir.DomTree, loops *ir.LoopForest, depth int) {
 	owner := make([]*closedLoop, len(f.Blocks))

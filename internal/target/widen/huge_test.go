@@ -4,6 +4,7 @@ package widen_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,6 +28,10 @@ func TestHugeKernels(t *testing.T) {
 		}
 		return all + "goto s7; end:"
 	}
+	var shifts string
+	for i := range 1100 {
+		shifts += fmt.Sprintf("v%d = v%d;", i, i+1)
+	}
 	const step, jumps = "a = a * 5 + in[a % 96] + #; if (--left < 0) goto end;", "if (a & 4) goto s~; if (a & 16) goto s^;"
 	const together = "if (--left < 0) goto end; u = u * 5 + #; if (u & 8) goto s~; if (u & 32) goto s^;"
 	const exchange = "{ l[i % 8] = a; SYNC; a += l[(i + #) % 8]; SYNC; }"
@@ -38,6 +43,7 @@ func TestHugeKernels(t *testing.T) {
 		"states with barriers":             "local uint l[8]; int left = 90; uint u = in[5];" + states("if (a & 2) a++; if (# % 3 == 0)"+exchange+together),
 		"states that lanes leave to meet": "int left = 60, more; uint u = in[5]; meet: a += sub_group_broadcast(a, left & 7); if (--left < 0) goto end; more = a % 9; if (a & 1) goto s3;" +
 			states("a = a * 5 + #; if (--more < 0) goto again50;"+jumps+"if (# == 50) { again#: a += sub_group_reduce_add(a); more = a % 5; if (left-- & 3) goto s20; goto meet; }"),
+		"a long shift register": copies(1101, "uint v# = #;") + "for (int k = 0; k < 1102; k++) {" + shifts + "v1100 = a + k; } a += v0;",
 		"a deep nest": "int left = 400 + i;" + copies(60, "for (uint k# = 0; k# < 2 + (a & 1); k#++) { a += k# + #; if (--left < 0) goto end;") +
 			copies(60, "if (a % 7 == # % 7) break; a = a * 3 + in[a % 96]; }") + "end:",
 		"a deep nest with barriers": "local uint l[8]; int left = 90;" + copies(40, "for (uint k# = 0; k# < 2; k#++) { if (a & 1) a += in[k# + #];") +
@@ -59,8 +65,29 @@ func TestHugeKernels(t *testing.T) {
 			kerneltest.Run(t, kerneltest.Launch{
 				Source: `#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 					kernel void k(global uint *in, global uint *out) { uint i = get_global_id(0), a = in[i];` + body + "out[i] += a; }",
-				Options: "-cl-std=CL3.0", CPUOnly: strings.Contains(body, "sub_group"), Global: []int{16}, Local: []int{8}, Args: []any{in, make([]uint32, 16)},
+				Options: "-cl-std=CL3.0", Global: []int{16}, Local: []int{8}, Args: []any{in, make([]uint32, 16)},
 			})
 		})
+	}
+}
+
+// Lanes go round the cycle by ways of different lengths, and each must wait for the others.
+func TestLanesMeetInACycleWithTwoEntries(t *testing.T) {
+	in, out := []uint32{0, 1, 2, 3, 4, 5, 6, 7}, make([]uint32, 8)
+	kerneltest.Run(t, kerneltest.Launch{
+		Source: `kernel void k(global uint *in, global uint *out) {
+			uint i = get_global_id(0), a = in[i], left = 3;
+			if (in[1]) goto middle;
+			top: a += sub_group_reduce_add(a);
+			if (!left--) goto end;
+			if ((a + i) & 2) { out[i]++; goto top; }
+			a += in[a % 8];
+			middle: a = a * 3 + i;
+			goto top;
+			end: out[i] += a; }`,
+		Options: "-cl-std=CL3.0", Global: []int{8}, Local: []int{8}, Args: []any{in, out},
+	})
+	if want := []uint32{868372, 977615, 975427, 872465, 868424, 978123, 975599, 872517}; !slices.Equal(out, want) {
+		t.Errorf("got %v, want %v", out, want)
 	}
 }
