@@ -67,11 +67,11 @@ func (p *Program) CachedX86(target *x86.Target, kernel *ir.Func, facts abi.Facts
 	reached := ir.Reachable(kernel).Globals
 	facts.VariableTable = true
 	key := diskcache.KeyOf("x86", string(snapshot.Encode(&struct {
-		target   *x86.Target
-		kernel   *ir.Func
-		facts    abi.Facts
-		optimise bool
-	}{target, kernel, facts, p.Optimise})))
+		target          *x86.Target
+		kernel          *ir.Func
+		facts           abi.Facts
+		optimise, exact bool
+	}{target, kernel, facts, p.Optimise, p.isExact()})))
 	if saved, err := snapshot.Decode[savedCode](DiskCache.Get(key)); err == nil {
 		for i, place := range saved.own {
 			if place >= 0 {

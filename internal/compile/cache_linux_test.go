@@ -148,12 +148,17 @@ func TestCachedCodeFollowsAllItsInputs(t *testing.T) {
 	entries := useCache(t)
 	text := "constant uint t[] = {1, 2, 3, 4};" + each("a += t[b & 3] ^ #;")(largeKernel/8)
 	target, facts, optimise := x86.Target{}, abi.Facts{}, true
+	options, err := ParseOptions("")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for i, change := range []func(){
 		func() {},
 		func() { target.AVX512 = true },
 		func() { target.VectorPopcount = true },
 		func() { facts.NoAlias = true },
 		func() { facts.LocalSize = [3]uint32{16, 1, 1} },
+		func() { options.Lang.CorrectDivideSqrt = true }, // which the IR does not show
 		func() { optimise = false },
 		func() { text = strings.Replace(text, "3, 4}", "3, 5}", 1) },
 		func() { text = strings.Replace(text, "^ 9;", "^ 8;", 1) },
@@ -162,7 +167,7 @@ func TestCachedCodeFollowsAllItsInputs(t *testing.T) {
 		change()
 		var codes [2]*MovableCode
 		for run := range codes {
-			p, log, err := Build(Source{Text: text}, nil)
+			p, log, err := Build(Source{Text: text}, options)
 			if err != nil {
 				t.Fatal(log)
 			}
