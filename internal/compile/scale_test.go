@@ -104,7 +104,16 @@ var shapes = []struct {
 // generate compiles as a first launch does, or with hot, as is done for a kernel that has run long.
 func generate(t testing.TB, source string, hot bool) {
 	t.Helper()
-	p, log, err := Build(Source{Text: source}, nil)
+	generateWith(t, source, "", hot)
+}
+
+func generateWith(t testing.TB, source, flags string, hot bool) {
+	t.Helper()
+	options, err := ParseOptions(flags)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, log, err := Build(Source{Text: source}, options)
 	if err != nil {
 		t.Fatal(log)
 	}
@@ -157,6 +166,18 @@ func TestAllocationIsLinear(t *testing.T) {
 	for _, shape := range shapes {
 		t.Run(shape.name, func(t *testing.T) {
 			checkLinear(t, shape.source, func(source string) { generate(t, source, true) })
+		})
+	}
+}
+
+// Without optimisation every variable stays in memory, and no branch is folded.
+func TestAllocationIsLinearUnoptimised(t *testing.T) {
+	for name, source := range map[string]func(int) string{
+		"variables": each("{ uint v = p[a + #]; barrier(CLK_GLOBAL_MEM_FENCE); a += v; }"),
+		"skipped":   each("if (n > #) { p[b++] = a; barrier(CLK_GLOBAL_MEM_FENCE); a += p[b]; }"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkLinear(t, source, func(source string) { generateWith(t, source, "-cl-opt-disable", false) })
 		})
 	}
 }

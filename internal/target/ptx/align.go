@@ -26,10 +26,15 @@ func findAlignments(f *ir.Func, launch *Facts) alignments {
 			a[v] = leafZeros(f, v, launch)
 		}
 	}
-	for changed := true; changed; {
+	for changed, sweeps := true, 0; changed; sweeps++ {
 		changed = false
+		weary := sweptTooLong(f, sweeps)
 		f.EachValue(func(v ir.Value) {
-			if zeros := a.derive(f, v); zeros < a[v] {
+			zeros := a.derive(f, v)
+			if weary && f.Op(v) == ir.OpPhi {
+				zeros = 0
+			}
+			if zeros < a[v] {
 				a[v], changed = zeros, true
 			}
 		})

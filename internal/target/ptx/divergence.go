@@ -33,11 +33,9 @@ func findDivergence(f *ir.Func, isSource func(ir.Value) bool) *divergence {
 		d.varies[v] = isSource(v)
 	}
 	varies := func(v ir.Value) bool { return d.varies[v] }
-	// A sweep may pass only one phi, as in a shift register of thousands of stages. Then all are taken to vary.
-	const manySweeps, longAnalysis = 32, 1 << 21
 	for changed, sweeps := true, 0; changed; sweeps++ {
 		changed = false
-		weary := sweeps > manySweeps && sweeps*len(d.varies) > longAnalysis
+		weary := sweptTooLong(f, sweeps)
 		f.EachValue(func(v ir.Value) {
 			if d.varies[v] || !slices.ContainsFunc(f.Args(v), varies) && (!weary || f.Op(v) != ir.OpPhi) {
 				return
@@ -49,6 +47,10 @@ func findDivergence(f *ir.Func, isSource func(ir.Value) bool) *divergence {
 	}
 	return d
 }
+
+// sweptTooLong reports whether an analysis should assume the worst of every phi. A sweep may take news
+// through only one, as in a shift register of thousands of stages.
+func sweptTooLong(f *ir.Func, sweeps int) bool { return sweeps > 32 && sweeps*f.NumValues() > 1<<21 }
 
 // part marks the consequences of a varying branch.
 func (d *divergence) part(branch ir.BlockID) {

@@ -55,8 +55,13 @@ func (w *widener) cutAtBarriers(f *ir.Func, inVector, whole []shape) cut {
 	s := restructure(f)
 	group := &analysis{structure: s, params: whole, acrossGroup: true, synchronises: w.synchronises, racing: opt.RacingLoads(f)}
 	c := cutter{
-		f: f, inVector: w.analyse(s, inVector, w.idLows(), nil), whole: group.run(),
+		f: f, inVector: w.analyse(s, inVector, w.idLows(), nil), whole: group,
 		resumes: make([]*region, len(f.Blocks)), carriedAs: map[ir.Value]*carried{},
+	}
+	if c.ragged = hasLongWaits(f); c.ragged { // too costly to follow, so assume the worst
+		group.shapes, group.blocks = slices.Repeat([]shape{varyingShape}, f.NumValues()), make([]blockPlan, len(f.Blocks))
+	} else {
+		group.run()
 	}
 	c.regions = []*region{{}}
 	kept := w.loopsToKeep(s)

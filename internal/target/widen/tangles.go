@@ -240,12 +240,13 @@ func (u *untangler) flatten(t tangle, s *switchboard, area []int32) {
 }
 
 // regionsOverlap reports whether the copies of blocks that several barriers reach would dwarf the kernel.
+// Each region also has the address of every variable.
 func regionsOverlap(f *ir.Func, barriers int) bool {
 	const usual, perValue = 1 << 15, 8
 	if barriers <= perValue || barriers*f.NumValues() <= usual {
 		return false
 	}
-	credit, stops := usual, make([]bool, len(f.Blocks))
+	credit, stops := usual-barriers*len(f.Slots), make([]bool, len(f.Blocks))
 	for b, block := range f.Blocks {
 		credit += perValue * len(block.Values)
 		stops[b] = slices.ContainsFunc(block.Values, func(v ir.Value) bool { return f.Op(v) == ir.OpBarrier })

@@ -120,18 +120,16 @@ func (a *analysis) diverges(b ir.BlockID) bool {
 
 // hasLongWaits reports whether lanes could wait at so many blocks at once, as in a switch of hundreds
 // of cases that fall through, that the work of keeping their masks would dwarf the function.
-func hasLongWaits(m *ir.Module) bool {
+func hasLongWaits(f *ir.Func) bool {
 	const usual, perBlock, wideJoin, blendCost = 1 << 16, 64, 128, 8
-	return slices.ContainsFunc(m.Funcs, func(f *ir.Func) bool {
-		passed := 0
-		for b := 1; b < len(f.Blocks); b++ {
-			if preds := f.Blocks[b].Preds; len(preds) > 0 {
-				passed += b - int(slices.Min(preds))
-				if len(preds) > wideJoin { // each edge blends each phi
-					passed += blendCost * len(preds) * len(f.Phis(ir.BlockID(b)))
-				}
+	passed := 0
+	for b := 1; b < len(f.Blocks); b++ {
+		if preds := f.Blocks[b].Preds; len(preds) > 0 {
+			passed += b - int(slices.Min(preds))
+			if len(preds) > wideJoin { // each edge blends each phi
+				passed += blendCost * len(preds) * len(f.Phis(ir.BlockID(b)))
 			}
 		}
-		return passed > usual+perBlock*len(f.Blocks)
-	})
+	}
+	return passed > usual+perBlock*len(f.Blocks)
 }

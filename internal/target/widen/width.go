@@ -62,7 +62,7 @@ func (w *widener) chooseWidth(m *ir.Module, kernel *structure, withVectors *ir.M
 		return Choice{Width: 1, Reason: "its work-groups are too narrow for a vector"}
 	case waitsForOthers(m):
 		return Choice{Width: 1, Reason: "a loop waits on memory, and its lanes would wait for each other"}
-	case hasLongWaits(m):
+	case slices.ContainsFunc(m.Funcs, hasLongWaits):
 		return Choice{Width: 1, Reason: "its control flow is too tangled for vectors"}
 	case !w.Optimise && anyOp(m, ir.OpAtomicRMW): // calls and slots hide whether it polls
 		return Choice{Width: 1, Reason: "it has atomics and is not optimised"}
