@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/trefoil-cl/trefoil/internal/kerneltest"
@@ -109,4 +110,18 @@ func TestEstimates(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRelaxedQuotientsOfZeroAndInfinity(t *testing.T) {
+	inf := float32(math.Inf(1))
+	x, y := []float32{1, 1, -3, inf, 3e38, 0, 6}, []float32{inf, 0, 0, 2, 0.25, inf, 3}
+	got, want := make([]float32, len(x)), []float32{0, inf, -inf, inf, inf, 0, 2}
+	kerneltest.Each(t, kerneltest.Launch{
+		Source:  "kernel void k(global float *out, global float *x, global float *y) { int i = get_global_id(0); out[i] = x[i] / y[i]; }",
+		Options: "-cl-fast-relaxed-math", Global: []int{len(x)}, Args: []any{got, x, y}, CPUOnly: true,
+	}, func(t *testing.T) {
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
 }

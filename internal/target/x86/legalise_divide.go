@@ -148,7 +148,9 @@ func (l legaliser) estimate(in ir.Instr, args []ir.Value) ir.Value {
 	g := l.guess(kind, y)
 	if in.Flags&ir.FiniteMath != 0 {
 		quotient := l.Op(ir.OpFMul, x, g)
-		return l.Op(ir.OpFMA, l.minusProduct(x, quotient, y), g, quotient)
+		refined := l.Op(ir.OpFMA, l.minusProduct(x, quotient, y), g, quotient)
+		// Programs count on 1 / (1 + exp(-x)) being 0 where the divisor overflows, whatever their options promise.
+		return l.Select(l.op(ir.OpFEq, refined, refined), refined, quotient)
 	}
 	return l.Op(ir.OpFMul, x, better(g, l.minusProduct(number(1), y, g), g))
 }
