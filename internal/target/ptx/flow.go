@@ -144,7 +144,7 @@ func (f *function) leave(b ir.BlockID, last ir.Value) {
 // protectCounters keeps the driver from unrolling a loop whose counter may step over its limit and wrap,
 // which it takes never to happen.
 func (f *function) protectCounters() {
-	f.Func.EachValue(func(test ir.Value) {
+	f.EachValue(func(test ir.Value) {
 		op, loop := f.Op(test), f.flow.loops.Of[f.Instr(test).Block]
 		if loop == nil || op < ir.OpSLt || op > ir.OpULe {
 			return

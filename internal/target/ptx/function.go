@@ -154,7 +154,7 @@ func (f *function) call(v ir.Value) (result []operand) {
 
 // leaves computes the parameters and the addresses of variables that the function names.
 func (f *function) leaves() {
-	f.Func.EachValue(func(user ir.Value) {
+	f.EachValue(func(user ir.Value) {
 		for _, v := range f.Args(user) {
 			if f.values[v] == nil && f.Op(v).Has(ir.Leaf) {
 				f.values[v] = f.leaf(v)

@@ -115,7 +115,7 @@ const (
 
 func (f *function) findUsage() {
 	f.origins, f.usage = findOrigins(f.Func), make([]usage, f.NumValues())
-	f.Func.EachValue(func(v ir.Value) {
+	f.EachValue(func(v ir.Value) {
 		for _, arg := range f.Args(v) {
 			switch origin, in := f.origins[arg], f.Instr(v); {
 			case origin == ir.None, origin == f.origins[v]:
@@ -220,7 +220,7 @@ func (f *function) address(ptr ir.Value) address {
 	if a.window == generic && f.surelyGlobal(f.Type(ptr)) {
 		a.window = global
 	}
-	if base, offset := f.Func.SplitOffset(ptr); offset > -maxOffset && offset < maxOffset {
+	if base, offset := f.SplitOffset(ptr); offset > -maxOffset && offset < maxOffset {
 		ptr, a.offset = base, offset
 	}
 	a.base = f.inRegister(f.held(ptr)[0])
