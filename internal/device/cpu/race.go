@@ -14,6 +14,8 @@ import (
 const (
 	// lapTime is long enough for the caches and prefetchers to settle.
 	lapTime = 100 * time.Microsecond
+	// longLapTime serves prefetching, whose gain may fall to groups that run much later, in the other's lap.
+	longLapTime = 10 * lapTime
 	// A challenger must be clearly faster, or noise would choose.
 	winningRatio = 0.95
 )
@@ -31,6 +33,7 @@ const (
 // race is the holder of a variant's place, and the challenger for it if there is one.
 type race struct {
 	holder, challenger *build
+	lapTime            time.Duration
 	serial             uint64
 
 	mu     sync.Mutex
@@ -41,7 +44,7 @@ type race struct {
 var raceSerials atomic.Uint64
 
 func newRace(holder, challenger *build) *race {
-	return &race{holder: holder, challenger: challenger, serial: raceSerials.Add(1)}
+	return &race{holder: holder, challenger: challenger, lapTime: lapTime, serial: raceSerials.Add(1)}
 }
 
 // record takes the ratio of one pair of laps. It returns their median, once, when the race is over.
@@ -60,6 +63,9 @@ func (r *race) record(ratio float64) (median float64, over bool) {
 	} else {
 		r.over = n == mostPairs || high < low*steadySpread || low > 1 || high < winningRatio
 	}
+	if r.lapTime == longLapTime { // such laps meet different work, so three quarters must agree
+		return high, r.over
+	}
 	return r.ratios[n/2], r.over
 }
 
@@ -69,6 +75,7 @@ const lapSlots = 64
 // lap is a thread's part in a race.
 type lap struct {
 	race   uint64 // its serial: threads outlive programs, and a pointer would keep one with its source
+	length time.Duration
 	number int
 	slice  uint64 // groups to run between two looks at the clock
 	spent  time.Duration
@@ -88,7 +95,7 @@ func (l *lap) add(groups uint64, took time.Duration) bool {
 		l.slice = max(l.slice/2, 1)
 	}
 	l.spent, l.groups = l.spent+took, l.groups+groups
-	return l.spent >= lapTime
+	return l.spent >= l.length
 }
 
 // finish starts the next lap. After each second one, it returns the challenger's time over the holder's.

@@ -153,7 +153,7 @@ func (t *tuner) run(th *thread) error {
 			return t.runRow(th, runner, first, end)
 		}
 		if l.race != r.serial {
-			*l = lap{race: r.serial, slice: 1}
+			*l = lap{race: r.serial, length: r.lapTime, slice: 1}
 		}
 		unit := runner.merged
 		if r.challenger != nil {
@@ -190,6 +190,12 @@ func (t *tuner) finishLap(r *race, l *lap) {
 }
 
 func (t *tuner) decide(r *race, ratio float64) {
+	if ratio > winningRatio && r.lapTime == lapTime && r.challenger.facts.Tuning.Prefetch != r.holder.facts.Tuning.Prefetch {
+		again := newRace(r.holder, r.challenger)
+		again.lapTime = longLapTime
+		t.race.Store(again)
+		return
+	}
 	winner := r.challenger
 	if ratio > winningRatio {
 		winner = r.holder

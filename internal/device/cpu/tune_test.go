@@ -103,6 +103,20 @@ func TestTunerStartsWithWidthOneIfThatWasClose(t *testing.T) {
 	}
 }
 
+func TestTunerSeesWhatPrefetchingDoesForLaterGroups(t *testing.T) {
+	const ahead = 3600 // work-items, and so several short laps
+	var prefetched []bool
+	c := newCourse(abi.Leeway{Width: 8, Prefetch: true}, 1003, func(facts abi.Facts, _ int, _ uint64) time.Duration {
+		if prefetched = append(prefetched, facts.Tuning.Prefetch); len(prefetched) > ahead && prefetched[len(prefetched)-1-ahead] {
+			return 70
+		}
+		return 100
+	})
+	if got := c.settle(t).String(); got != "width 8, prefetching" {
+		t.Errorf("chose %q", got)
+	}
+}
+
 func TestTunerKeepsAWidthThatMatters(t *testing.T) {
 	c := newCourse(abi.Leeway{Width: 8}, 100, func(abi.Facts, int, uint64) time.Duration { return time.Microsecond })
 	if c.settle(t); c.compiled != 1 {
