@@ -51,6 +51,9 @@ func TestLimits(t *testing.T) {
 		{"else-ifs", syntax.MaxDepth, nested(function, "if (x) x++; else ", ";", "", "return x; }")},
 		{"commas", syntax.MaxDepth, nested(function+"return x", ", x++", "", "", "; }")},
 		{"swizzles", syntax.MaxDepth, nested(function+"return ((int2)x)", ".yx", ".x", "", "; }")},
+		{"gotos", check.MaxGotos, func(n int) string {
+			return function + numbered("if (p[%[2]d]) goto s%[2]d; x++; s%[2]d:;", n) + "return x; }"
+		}},
 		{"overloads", check.MaxOverloads, func(n int) string {
 			return numbered("struct s%[2]d; __attribute__((overloadable)) void f(struct s%[2]d *);", n)
 		}},

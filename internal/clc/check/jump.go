@@ -12,11 +12,15 @@ import (
 	"github.com/trefoil-cl/trefoil/internal/diag"
 )
 
+// MaxGotos refuses at once a function whose jumps would take seconds to reach the limit on one place's branches.
+const MaxGotos = 65535
+
 // jumps is where the statements of one function may jump to.
 type jumps struct {
 	breakTo, continueTo typed.Label // or 0
 	inSwitch            *switchState
 	labels              []*label
+	gotos               int
 	within              *region
 	marks, cases        int  // the labels so far, and the cases of the switches that are open
 	lost                bool // statements were lost to a syntax error
@@ -69,6 +73,9 @@ func (c *checker) jump(s *syntax.Stmt) *typed.Stmt {
 			c.errorf(s.At, "'continue' is not within a loop")
 		}
 	case syntax.Goto:
+		if c.gotos++; c.gotos == MaxGotos+1 {
+			c.errorf(s.At, "function exceeds the limit of %d 'goto' statements", MaxGotos)
+		}
 		l := c.label(s.At)
 		result.Label, l.gotos = l.id, append(l.gotos, gotoSite{s.At, c.within})
 	case syntax.Label:
@@ -98,6 +105,7 @@ func (c *checker) label(name syntax.Tok) *label {
 
 // finishLabels checks the gotos of a function, and forgets its labels.
 func (c *checker) finishLabels() {
+	c.gotos = 0
 	defined := func(yield func(string) bool) {
 		for _, l := range c.labels {
 			if l.defined && !yield(c.text(l.name)) {
