@@ -71,7 +71,7 @@ func divide(b *ir.Builder, rough ir.Estimate, x, y ir.Value) ir.Value {
 }
 
 // estimatedEverywhere lists the built-ins that are estimates on a CPU too.
-var estimatedEverywhere = []string{"half_rsqrt", "native_divide", "native_recip", "native_rsqrt", "native_sqrt"}
+var estimatedEverywhere = []string{"half_rsqrt", "native_divide", "native_recip", "native_sqrt"}
 
 // estimateOf writes out the built-ins that are one estimate. The half_ forms keep denormals.
 func estimateOf(sig clstd.Signature) emitFunc {

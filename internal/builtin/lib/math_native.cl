@@ -27,6 +27,7 @@ T native_log2(T x) {
 T native_log(T x) { return native_log2(x) * LN2_1; }
 T native_log10(T x) { return native_log2(x) * LOG10_2_1; }
 T native_powr(T x, T y) { return native_exp2(y * native_log2(x)); }
+T native_rsqrt(T x) { return rsqrt(x); }
 
 // Large angles fold wrongly, and the bound keeps their results within [-1, 1].
 T native_sin(T x) { return wide_sin(bounded(fold_for_sin(x), 1.583f)); }
