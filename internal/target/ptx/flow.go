@@ -140,29 +140,3 @@ func (f *function) leave(b ir.BlockID, last ir.Value) {
 		f.effect("bra " + label(next))
 	}
 }
-
-// protectCounters keeps the driver from unrolling a loop whose counter may step over its limit and wrap,
-// which it takes never to happen.
-func (f *function) protectCounters() {
-	f.EachValue(func(test ir.Value) {
-		op, loop := f.Op(test), f.flow.loops.Of[f.Instr(test).Block]
-		if loop == nil || op < ir.OpSLt || op > ir.OpULe {
-			return
-		}
-		for _, counter := range f.Args(test) {
-			if f.Op(counter) == ir.OpAdd {
-				counter = f.Arg(counter, 0)
-			}
-			if f.Op(counter) != ir.OpPhi || f.Instr(counter).Block != loop.Header {
-				continue
-			}
-			next := f.Arg(counter, f.PredIndex(loop.Header, loop.Latches[0]))
-			if f.Op(next) != ir.OpAdd || op < ir.OpULt && f.Instr(next).Flags&ir.NoSignedWrap != 0 {
-				continue
-			}
-			if step, fixed := f.ConstSigned(f.Arg(next, 1)); fixed && step != 1 && step != -1 {
-				f.Blocks[loop.Header].Unroll = ir.UnrollNever
-			}
-		}
-	})
-}

@@ -49,6 +49,7 @@ func TestSelection(t *testing.T) {
 		{name: "a row in batches", body: "int s = 0; for (int i = 0; i < n; i++) s += in[GID * 1024 + i]; out[GID] = s;", counts: map[string]int{"nc.v4.u32": 1, "nc.u32": 1, "nounroll": 1}},
 		{name: "three lanes", body: "int3 v = ((global int4 *)in)[GID].xyz; out[GID] = v.x * v.y + v.z;", counts: map[string]int{"ld.global": 1}},
 		{name: "a counter that wraps", body: "uint i = -19u; do n = n * n + i; while ((i += 7) < -4u && n % 8); out[GID] = n;", counts: map[string]int{"nounroll": 1}},
+		{name: "nine trips from anywhere", body: "if (in[LID]) goto inside; while (n-- > 0) inside: for (uint i = in[GID], end = i + 9; i < end; i++) out[GID] = as_int(as_float(out[GID]) * ((float)((uint)out[min(i, 681u) * 3] >> 1 ^ out[min(i, 681u) * 3 + 1]) * out[0]));", counts: map[string]int{"nounroll": 1}},
 		{name: "a stride over the range", body: "int s = 0; for (int i = GID; i < n; i += get_global_size(0)) s += in[i]; out[GID] = s;", counts: map[string]int{"nc.u32": 5, "div": 0}},
 		{name: "high halves", body: "out[GID] = mul_hi(in[GID], n) + n / 7u;", counts: map[string]int{"mul.hi": 0}},
 		{name: "vload", body: "vstore4(vload4(GID, in), GID, out + 2);", counts: map[string]int{"nc.v4.u32": 1, "st.global.v2": 2}},
