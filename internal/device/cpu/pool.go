@@ -45,6 +45,7 @@ type job struct {
 
 	shares             []share
 	minChunk, maxChunk uint64
+	grain              uint64 // chunks end at a multiple of so many groups in their row, or with the row
 	divisor            uint64 // a chunk is this part of what is left of a share
 
 	over   atomic.Bool // nothing is left to claim, or nothing should be
@@ -152,15 +153,29 @@ func (j *job) deal(threads int, groupCost float64, alone bool) {
 		j.minChunk = max(min(uint64(float64(worthClaiming)/groupCost), j.groups/count/chunksPerShare), 1)
 		j.maxChunk = max(j.maxChunk, uint64(float64(ampleChunk)/groupCost))
 	}
+	j.grain = 1
+	if t, ok := j.code.(*tuner); ok && t.grain()*count*chunksPerShare <= j.groups {
+		j.grain = t.grain()
+	}
 	j.shares = slices.Grow(j.shares[:0], int(count))[:count]
 	first := uint64(0)
 	for i := range j.shares {
 		j.shares[i].next.Store(first)
-		first += (j.groups - first) / (count - uint64(i))
+		first = j.roundUp(first + (j.groups-first)/(count-uint64(i)))
 		j.shares[i].end = first
 	}
 	j.over.Store(false)
 	j.failed.Store(false)
+}
+
+// roundUp moves the end of a chunk on, so that it parts no groups that run as one.
+func (j *job) roundUp(end uint64) uint64 {
+	if j.grain == 1 {
+		return end
+	}
+	row := j.group.NumGroups[0]
+	x := end % row
+	return end - x + min(row, (x+j.grain-1)/j.grain*j.grain)
 }
 
 // claim returns the next chunk for a thread that has exhausted *visited shares, starting from its
@@ -178,7 +193,7 @@ func (j *job) claim(visited *int, own int) (first, end uint64) {
 			*visited++
 			continue
 		}
-		end = first + min(max(min(left/j.divisor, j.maxChunk), j.minChunk), left)
+		end = j.roundUp(first + min(max(min(left/j.divisor, j.maxChunk), j.minChunk), left))
 		if s.next.CompareAndSwap(first, end) {
 			return first, end
 		}

@@ -151,3 +151,27 @@ func BenchmarkSharing(b *testing.B) {
 		}
 	}
 }
+
+func TestChunksKeepMergedGroupsTogether(t *testing.T) {
+	const row, rows, merged, threads = 43, 50, 4, 16
+	code := &tuner{}
+	code.race.Store(newRace(&build{merged: merged}, nil))
+	j := &job{code: code, groups: row * rows, group: abi.Group{NumGroups: [3]uint64{row, rows, 1}}}
+	j.deal(threads, 1000, false)
+	claimed := make([]int, j.groups)
+	for visited := 0; ; {
+		first, end := j.claim(&visited, 5)
+		if first == end {
+			break
+		}
+		if first%row%merged != 0 || end%row%merged != 0 {
+			t.Errorf("a chunk from %d to %d in rows of %d", first, end, row)
+		}
+		for group := first; group < end; group++ {
+			claimed[group]++
+		}
+	}
+	if slices.Min(claimed) != 1 || slices.Max(claimed) != 1 {
+		t.Errorf("groups were claimed from %d to %d times", slices.Min(claimed), slices.Max(claimed))
+	}
+}

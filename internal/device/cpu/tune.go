@@ -135,6 +135,15 @@ func (t *tuner) start(first *build, compiling time.Duration) {
 
 func (t *tuner) privateBytes([3]uint64) int { return int(t.private.Load()) }
 
+// grain is how many groups of a row the builds in use run as one.
+func (t *tuner) grain() uint64 {
+	r := t.race.Load()
+	if r.challenger != nil {
+		return max(r.holder.merged, r.challenger.merged)
+	}
+	return r.holder.merged
+}
+
 func (t *tuner) free() {
 	for _, b := range t.builds {
 		b.free()
