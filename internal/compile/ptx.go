@@ -55,6 +55,8 @@ func gpuPasses(options ptx.Options) []pass {
 		{name: "divide", function: opt.ExpandDivisions},
 		{name: "forward", function: opt.Forward},
 		{name: "merge-accesses", module: withOptions(ptx.MergeAccesses)},
+		// The driver may miss that lanes part in a loop with two entries, and then shares their registers.
+		{name: "join-entries", required: true, function: widen.JoinEntries},
 		{name: "join-exits", required: true, function: widen.JoinInnerExits},
 		{name: "compact", required: true, function: (*ir.Func).Compact},
 	})

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/trefoil-cl/trefoil/internal/compile"
+	"github.com/trefoil-cl/trefoil/internal/ir"
 	"github.com/trefoil-cl/trefoil/internal/target/ptx"
 	"github.com/trefoil-cl/trefoil/internal/testenv"
 )
@@ -150,6 +151,23 @@ func TestExamplesAssembleWithoutSpills(t *testing.T) {
 			if out, err := exec.CommandContext(t.Context(), ptxas, "-arch", card, "--warn-on-spills", "-o", os.DevNull, file).CombinedOutput(); err != nil || len(out) > 0 {
 				t.Errorf("source %d for %s: %v\n%s", i, card, err, out)
 			}
+		}
+	}
+}
+
+func TestLoopsHaveOneEntry(t *testing.T) {
+	for _, options := range []string{"", "-cl-opt-disable"} {
+		program := build(t, prelude+"KERNEL { if (in[0]) goto inside; while (n-- > 0) { out[GID] += n; inside: if (++out[GID + 64] & 3) break; } }", options)
+		irreducible := map[string]bool{}
+		program.Debug.After = func(pass string, m *ir.Module) {
+			f := m.Funcs[len(m.Funcs)-1]
+			irreducible[pass] = ir.FindLoops(f, ir.Dominators(f)).Irreducible
+		}
+		if _, err := program.PTX(program.Module.Func("k"), usualFacts(), 90); err != nil {
+			t.Fatal(err)
+		}
+		if !irreducible["extract"] || irreducible["compact"] {
+			t.Errorf("with options %q, it has two entries: at first %v, at last %v", options, irreducible["extract"], irreducible["compact"])
 		}
 	}
 }

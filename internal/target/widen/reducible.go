@@ -12,9 +12,13 @@ import (
 // KeepLanesTogether gives one entry to the cycles of a function with sub-group operations. It comes
 // early, since a pass that folds an entry away may leave a nest of loops in which the lanes drift apart.
 func KeepLanesTogether(f *ir.Func) {
-	if !hasSubGroupOps(f) {
-		return
+	if hasSubGroupOps(f) {
+		JoinEntries(f)
 	}
+}
+
+// JoinEntries gives one entry to every cycle.
+func JoinEntries(f *ir.Func) {
 	f.SortBlocks()
 	if ir.FindLoops(f, ir.Dominators(f)).Irreducible {
 		makeReducible(f)
