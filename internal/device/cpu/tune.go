@@ -45,7 +45,7 @@ type change func(t *tuner, facts *abi.Facts, leeway abi.Leeway) bool
 var changes = [...]change{
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.NearScalar && t.setWidth(f, l, 1) },
 	func(_ *tuner, f *abi.Facts, l abi.Leeway) bool { return l.Order && turnOn(&f.Tuning.OtherOrder) },
-	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.AnyWidth && t.merge(f, uint32(t.widest())) },
+	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.AnyWidth && t.merge(f, shortRow) },
 	// Long rows suit the prefetchers, and tiles the caches.
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool {
 		return l.AnyWidth && f.LocalSize[1]*f.LocalSize[2] > 1 && t.merge(f, 256)
@@ -54,6 +54,9 @@ var changes = [...]change{
 		if l.Width == 1 {
 			return t.setWidth(f, l, t.registerLanes) || t.setWidth(f, l, t.registerLanes/2)
 		}
+		if l.AnyWidth && f.MergedFrom != 0 && 2*l.Width <= t.widest() {
+			t.merge(f, uint32(2*l.Width)) // if the row is shorter
+		}
 		return t.setWidth(f, l, 2*l.Width)
 	},
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return l.Width > 4 && t.setWidth(f, l, l.Width/2) },
@@ -61,6 +64,9 @@ var changes = [...]change{
 	func(_ *tuner, f *abi.Facts, l abi.Leeway) bool { return l.Prefetch && turnOn(&f.Tuning.Prefetch) },
 	func(t *tuner, f *abi.Facts, l abi.Leeway) bool { return t.setWidth(f, l, 1) },
 }
+
+// shortRow fills the widest vector that a first guess may have.
+const shortRow = abi.MaxWidth / 2
 
 func turnOn(choice *bool) (changed bool) {
 	changed, *choice = !*choice, true

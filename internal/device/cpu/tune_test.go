@@ -71,7 +71,7 @@ func TestTunerFindsTheFastestBuild(t *testing.T) {
 		"width 4":                   func(_ abi.Facts, width int) bool { return width == 4 },
 		"width 8, prefetching":      func(f abi.Facts, _ int) bool { return f.Tuning.Prefetch },
 		"width 8, other gathers":    func(f abi.Facts, _ int) bool { return f.Tuning.OtherGathers },
-		"width 8, 8 groups as one":  func(f abi.Facts, _ int) bool { return f.MergedFrom == 8 },
+		"width 8, 4 groups as one":  func(f abi.Facts, _ int) bool { return f.MergedFrom == 8 },
 		"width 8, 32 groups as one": func(f abi.Facts, _ int) bool { return f.LocalSize[0] == 256 },
 	} {
 		c := newCourse(free, 1003, func(facts abi.Facts, width int, group uint64) time.Duration {
@@ -85,6 +85,18 @@ func TestTunerFindsTheFastestBuild(t *testing.T) {
 		if got := c.settle(t).String(); got != want {
 			t.Errorf("chose %q, want %q", got, want)
 		}
+	}
+}
+
+func TestTunerMergesMoreGroupsForAWiderVector(t *testing.T) {
+	c := newCourse(abi.Leeway{Width: 8, AnyWidth: true}, 1003, func(facts abi.Facts, width int, _ uint64) time.Duration {
+		if facts.MergedFrom == 0 {
+			return 200
+		}
+		return time.Duration(150 - 2*width)
+	})
+	if got := c.settle(t).String(); got != "width 64, 8 groups as one" {
+		t.Errorf("chose %q", got)
 	}
 }
 
