@@ -154,8 +154,10 @@ func (j *job) deal(threads int, groupCost float64, alone bool) {
 		j.maxChunk = max(j.maxChunk, uint64(float64(ampleChunk)/groupCost))
 	}
 	j.grain = 1
-	if t, ok := j.code.(*tuner); ok && t.grain()*count*chunksPerShare <= j.groups {
-		j.grain = t.grain()
+	if t, ok := j.code.(*tuner); ok {
+		if grain := t.race.Load().grain(); grain*count*chunksPerShare <= j.groups {
+			j.grain = grain
+		}
 	}
 	j.shares = slices.Grow(j.shares[:0], int(count))[:count]
 	first := uint64(0)

@@ -47,6 +47,14 @@ func newRace(holder, challenger *build) *race {
 	return &race{holder: holder, challenger: challenger, lapTime: lapTime, serial: raceSerials.Add(1)}
 }
 
+// grain is how many groups of a row its builds run as one, at most.
+func (r *race) grain() uint64 {
+	if r.challenger != nil {
+		return max(r.holder.merged, r.challenger.merged)
+	}
+	return r.holder.merged
+}
+
 // record takes the ratio of one pair of laps. It returns their median, once, when the race is over.
 func (r *race) record(ratio float64) (median float64, over bool) {
 	r.mu.Lock()

@@ -141,15 +141,6 @@ func (t *tuner) start(first *build, compiling time.Duration) {
 
 func (t *tuner) privateBytes([3]uint64) int { return int(t.private.Load()) }
 
-// grain is how many groups of a row the builds in use run as one.
-func (t *tuner) grain() uint64 {
-	r := t.race.Load()
-	if r.challenger != nil {
-		return max(r.holder.merged, r.challenger.merged)
-	}
-	return r.holder.merged
-}
-
 func (t *tuner) free() {
 	for _, b := range t.builds {
 		b.free()
@@ -170,12 +161,10 @@ func (t *tuner) run(th *thread) error {
 		if l.race != r.serial {
 			*l = lap{race: r.serial, length: r.lapTime, slice: 1}
 		}
-		unit := runner.merged
-		if r.challenger != nil {
-			if unit = max(unit, r.challenger.merged); l.side() == 1 {
-				runner = r.challenger
-			}
+		if r.challenger != nil && l.side() == 1 {
+			runner = r.challenger
 		}
+		unit := r.grain()
 		stop := min(end, (first+l.slice+unit-1)/unit*unit)
 		began := t.clock()
 		if err := t.runRow(th, runner, first, stop); err != nil {
